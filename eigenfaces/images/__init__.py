@@ -1,0 +1,1 @@
+"""One file to one face crop: read, detect, align, normalise."""

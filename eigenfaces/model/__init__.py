@@ -1,0 +1,1 @@
+"""The trained whole, and its file format."""

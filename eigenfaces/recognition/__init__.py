@@ -1,0 +1,1 @@
+"""Features, the table of methods, the matcher, splits and thresholds."""

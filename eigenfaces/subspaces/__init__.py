@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: snapshot PCA and its relatives."""
