@@ -1,0 +1,39 @@
+"""What an image can be handed over as."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+
+@dataclass(frozen=True)
+class StoredImage:
+    """An image that is not a plain file, such as a member of an archive or a row of a matrix."""
+
+    name: str
+    fetch: Callable[[], bytes | NDArray[Any]]  # a file's bytes, or pixels; called from any thread
+
+
+ImageSource: TypeAlias = str | os.PathLike[str] | Image.Image | NDArray[Any] | StoredImage
+
+
+def describe(source: ImageSource) -> str:
+    """What a message calls this image."""
+    if isinstance(source, StoredImage):
+        return source.name
+    if isinstance(source, np.ndarray):
+        return "the array"
+    if isinstance(source, Image.Image):
+        return encodable(os.fsdecode(getattr(source, "filename", "") or "the image"))
+    if isinstance(source, str | os.PathLike):
+        return encodable(os.fsdecode(source))
+    return f"the {type(source).__name__}"
+
+
+def encodable(text: str) -> str:
+    """Spell out the undecodable bytes that a file name may hold, so that it can be written."""
+    return text.encode("utf-8", "backslashreplace").decode("utf-8")
