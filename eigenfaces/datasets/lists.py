@@ -63,6 +63,8 @@ def read_list(path: str, ignored: Ignored, *, labelled: bool = True) -> Listing:
             f"Names come from column {name_column + 1} of {path}: "
             f"{files[0][file_column]} is {files[0][name_column]}."
         )
+    elif labelled:
+        notes.append(f"{path} has no column of names, so they come from the paths, if at all.")
     entries, skipped = _entries(rows, file_column, name_column, path)
     entries = below(entries, len(shared_folders(entries)))
     kept = []
@@ -163,12 +165,14 @@ def _entries(
     for row in rows:
         cell, name = row[file_column], None if name_column is None else row[name_column]
         if "\n" in cell + (name or ""):
-            raise InputError(f"A quote in {path} is still open at line {row.line}. Close it.")
+            raise InputError(
+                f"A cell of {path} runs over several lines, up to line {row.line}. "
+                "Close its quote, or remove the line break."
+            )
         file = _locate(cell, folder)
         if file is None:
             if not row[0].startswith("#"):
-                location = str(folder / cell.replace("\\", "/")) if cell else f"{path}:{row.line}"
-                skipped.append(Skipped(encodable(location), "listed but missing", damaged=True))
+                skipped.append(_not_found(cell, row.line, path))
             continue
         location = encodable(str(file))
         if name == "":
@@ -186,3 +190,10 @@ def _entries(
         if earlier is not entry:
             skipped.append(Skipped(location, "listed twice", damaged=False))
     return list(entries.values()), skipped
+
+
+def _not_found(cell: str, line: int, path: str) -> Skipped:
+    if not re.search(r"[./\\]", cell):  # such as a total under the table
+        return Skipped(encodable(f"line {line} of {path}"), "names no file", damaged=False)
+    file = Path(path).parent / cell.replace("\\", "/")
+    return Skipped(encodable(str(file)), "listed but missing", damaged=True)

@@ -38,12 +38,12 @@ def is_matlab(path: str) -> bool:
 
 
 def _load_numpy(path: str) -> Variables:
-    loaded = np.load(path, mmap_mode="r", allow_pickle=False)
-    if isinstance(loaded, np.ndarray):
-        check_unpacked_size(path, loaded.nbytes, MAX_MATRIX_BYTES)
-        return {Path(path).stem: np.asarray(loaded)}
-    with loaded:
-        size = sum(member.file_size for member in loaded.zip.infolist())
+    if path.lower().endswith(".npy"):
+        mapped = np.lib.format.open_memmap(path, mode="r")
+        check_unpacked_size(path, mapped.nbytes, MAX_MATRIX_BYTES)
+        return {Path(path).stem: np.asarray(mapped)}
+    with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as loaded:
+        size = sum(member.file_size for member in loaded.zip.infolist()) if loaded.zip else 0
         check_unpacked_size(path, size, MAX_MATRIX_BYTES)
         return {name: np.asarray(value) for name, value in loaded.items()}
 

@@ -21,7 +21,8 @@ def clean_name(name: object) -> str:
         name = name.decode("utf-8", "surrogateescape")
     if isinstance(name, float):  # MATLAB and pandas keep whole numbers as floats
         name = None if math.isnan(name) else int(name) if name.is_integer() else name
-    text = "" if name is None else composed(str(name)).strip()
+    # A no-break space, pasted from a web page, would make a second person who looks the same.
+    text = "" if name is None else composed(str(name)).replace("\u00a0", " ").strip()
     if not text:
         raise InputError("A name is empty. Give every person a name.")
     return text
