@@ -1,0 +1,92 @@
+import shutil
+
+import pytest
+
+from eigenfaces.datasets.listing import list_faces, list_images
+from eigenfaces.errors import InputError
+
+
+@pytest.fixture
+def write(tmp_path, orl_folder):
+    """Write a list beside the folders s1 and s2."""
+    for person in ("s1", "s2"):
+        shutil.copytree(orl_folder / person, tmp_path / person)
+
+    def write(text, encoding="utf-8"):
+        path = tmp_path / "faces.csv"
+        path.write_bytes(text.replace("ROOT", str(tmp_path)).encode(encoding))
+        return path
+
+    return write
+
+
+def contents(listing):
+    return [(entry.name, entry.label) for entry in listing.entries]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "s1/1.png;007\ns2/1.png;Zoë, B",
+        'path,label\ns1/1.png,007\ns2/1.png,"Zoë, B"\n',
+        "\ufeffFile\tWho\r\n\r\ns1\\1.png\t007\r\n\t\r\n.\\s2\\1.png\tZoe\u0308, B\r\n",
+        "s1/1.png;007\rs2/1.png;Zoë, B\r",
+        "s1/1.png;007\ns2/1.png;Zoë,\u00a0B\nTotal;2",
+        "Zoë, B ; s2/1.png\n007 ; s1/1.png\n",
+        "Our faces;;\n\nAge;NAME;Photo\n31;007;s1/1.png\n45;Zoë, B;s2/1.png\n",
+        "sep=;\n;file;who\n0;s1/1.png;007\n1;s2/1.png;Zoë, B\n",
+        "ROOT/s1/1.png;007\n# a comment\nROOT/s2/1.png;Zoë, B\n",
+        "name;path;person\n1.png;s1/1.png;007\n1.png;s2/1.png;Zoë, B\n",
+    ],
+)
+def test_lists_as_people_save_them(write, text):
+    listing = list_faces(write(text))
+    assert contents(listing) == [("s1/1.png", "007"), ("s2/1.png", "Zoë, B")]
+    assert not any(skip.damaged for skip in listing.skipped)
+
+
+def test_labels_may_count_the_rows(write):
+    listing = list_faces(write("s1/1.png;0\ns2/1.png;1"))
+    assert contents(listing) == [("s1/1.png", "0"), ("s2/1.png", "1")]
+
+
+@pytest.mark.parametrize("text", ["s1/1.png\ns2/1.png", ",path\n0,s1/1.png\n1,s2/1.png"])
+def test_paths_alone_are_named_by_their_folders(write, text):
+    assert contents(list_faces(write(text))) == [("s1/1.png", "s1"), ("s2/1.png", "s2")]
+
+
+def test_bad_rows_are_skipped_and_named(write):
+    listing = list_faces(write("s1/0.png,a\ns1/1.png,a\ns1/1.png,a\ns1/2.png,\ns2/1.png,b\n"))
+    assert contents(listing) == [("s1/1.png", "a"), ("s2/1.png", "b")]
+    assert [(skip.location[-5:], skip.reason, skip.damaged) for skip in listing.skipped] == [
+        ("0.png", "listed but missing", True),
+        ("1.png", "listed twice", False),
+        ("2.png", "listed without a name", True),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("s1/1.png,Ada,31\ns2/1.png,Bob,45", "several columns"),
+        ("path,label\ns1/1.png,Lovelace, Ada", "Line 2 .* more cells"),
+        ("s1/1.png,Ada\ns1/1.png,Bob", "Line 2 .* 'Bob'.* 'Ada'"),
+        ('s1/1.png,"Ada\ns2/1.png,Bob', "quote"),
+        ("x/1.png,Ada", "listed but missing: 1"),
+        ("", "names no image files"),
+    ],
+)
+def test_unclear_lists_are_refused(write, text, cause):
+    with pytest.raises(InputError, match=cause):
+        list_faces(write(text))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_other_encodings_are_told_how_to_save(write, encoding):
+    with pytest.raises(InputError, match="Save the list as 'CSV UTF-8'"):
+        list_faces(write("s1/1.png,Zoë", encoding))
+
+
+def test_probes_need_no_name_column(write):
+    listing = list_images(write("s1/1.png,Ada,31\ns2/1.png,Bob,45"))
+    assert contents(listing) == [("s1/1.png", None), ("s2/1.png", None)]
