@@ -1,0 +1,53 @@
+"""Work through a list on all cores, with a progress bar if it takes long."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Sliceable = TypeVar("Sliceable", bound=Any)
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def batches(items: Sliceable, size: int) -> list[Sliceable]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def with_progress(items: Iterable[Item], task: str | None, total: int) -> Iterable[Item]:
+    """Show a bar on standard error, if that is a terminal and the work outlasts a moment."""
+    if not task or total < 2 or not (sys.stderr and sys.stderr.isatty()):
+        return items
+    from tqdm import tqdm
+
+    layout = "{l_bar}{bar}| {remaining} left"
+    bar: Iterable[Item] = tqdm(items, task, total, leave=False, delay=0.5, bar_format=layout)
+    return bar
+
+
+def in_parallel(
+    work: Callable[[Item], Result], items: Sequence[Item], task: str | None = None
+) -> Iterable[Result]:
+    """`map`, in order, on threads: numpy and Pillow let go of the interpreter lock."""
+    if len(items) < 2:
+        return map(work, items)
+    return with_progress(_threaded(work, items), task, len(items))
+
+
+def _threaded(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    from threadpoolctl import threadpool_limits
+
+    # Few results wait at a time, which bounds memory and lets Ctrl-C take effect at once.
+    waiting: deque[Future[Result]] = deque()
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(CORES) as pool:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > 2 * CORES:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()

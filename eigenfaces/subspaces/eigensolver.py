@@ -1,0 +1,72 @@
+"""The largest eigenvalues of a symmetric matrix, and their eigenvectors."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Matrix = NDArray[np.float64]
+
+_BLOCK = 48  # vectors a step: enough for fast matrix products
+_TOLERANCE = 1e-5  # a residual of this share of an eigenvalue bounds its error to the same
+
+
+def top_eigenpairs(matrix: Matrix, count: int) -> tuple[Matrix, Matrix]:
+    """Eigenvalues (count,), largest first, and eigenvectors (count, size) as rows.
+
+    >>> top_eigenpairs(np.diag([1.0, 3.0, 2.0]), 2)[0]
+    array([3., 2.])
+    """
+    few_of_many = len(matrix) > 4 * count + 16 * _BLOCK
+    return (few_of_many and _block_lanczos(matrix, count)) or _dense(matrix, count)
+
+
+def _dense(matrix: Matrix, count: int) -> tuple[Matrix, Matrix]:
+    values, vectors = np.linalg.eigh(matrix)
+    return values[::-1][:count].copy(), vectors.T[::-1][:count].copy()
+
+
+def _block_lanczos(matrix: Matrix, count: int) -> tuple[Matrix, Matrix] | None:
+    """Solve within span(V, AV, AAV, ...), which soon holds the leading eigenvectors.
+
+    Returns None where it cannot vouch for the answer at less than a dense solve's cost.
+    """
+    size = len(matrix)
+    most = min(size * 2 // 3, 8 * count + 32 * _BLOCK)
+    basis = np.empty((most, size))
+    projected = np.zeros((most, most))  # basis @ matrix @ basis.T
+    block = np.random.default_rng(0).standard_normal((_BLOCK, size))
+    next_check = 2 * count + 6 * _BLOCK
+    for end in range(_BLOCK, most + 1, _BLOCK):
+        start = end - _BLOCK
+        basis[start:end] = _orthonormal(block, basis[:start])
+        block = basis[start:end] @ matrix
+        projected[start:end, :end] = block @ basis[:end].T  # eigh reads the lower triangle only
+        block -= projected[start:end, :end] @ basis[:end]
+        if end < next_check and end + _BLOCK <= most:
+            continue
+        next_check = end * 6 // 5
+        values, weights = _dense(projected[:end, :end], count)
+        # The matrix takes only the last block out of the span, so that is the whole residual.
+        residuals = np.linalg.norm(weights[:, start:] @ block, axis=1)
+        if np.all(residuals <= _TOLERANCE * values + 1e-14 * values[0]):
+            return None if _may_hide_repeats(values) else (values, weights @ basis[:end])
+    return None
+
+
+def _orthonormal(block: Matrix, basis: Matrix) -> Matrix:
+    """Orthonormal rows that span `block` and are at right angles to `basis`."""
+    block = np.linalg.qr(block.T)[0].T
+    # Scaling to unit length has magnified what rounding left of the basis.
+    for _ in range(2):
+        overlap = block @ basis.T
+        block = block - overlap @ basis
+        if np.abs(overlap).max(initial=0) < 1e-8:
+            break
+        block = np.linalg.qr(block.T)[0].T
+    return block
+
+
+def _may_hide_repeats(values: Matrix) -> bool:
+    """A block finds at most its own size in copies of a repeated eigenvalue."""
+    last = values[_BLOCK - 1 :]
+    repeated = values[: len(last)] - last < _TOLERANCE * last
+    return bool(np.any(repeated & (last > 1e-12 * values[0])))

@@ -1,0 +1,67 @@
+"""Matrices with one sample a row, read in blocks so that they need not fit in memory."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Indices = NDArray[np.intp]
+
+_BLOCK_VALUES = 2**24
+
+
+@dataclass(frozen=True)
+class LazyRows:
+    """The float32 matrix `convert(source)`, of which only the rows asked for are computed."""
+
+    source: NDArray[Any]
+    convert: Callable[[NDArray[Any]], Floats]
+    dtype = np.dtype(np.float32)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self[:1].shape[1]
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def __getitem__(self, rows: slice | Indices) -> Floats:
+        return self.convert(self.source[rows])
+
+
+Rows = NDArray[Any] | LazyRows
+
+
+def blocks(count: int, width: int, values: int = _BLOCK_VALUES) -> Iterator[slice]:
+    """Slices that cut `count` rows of `width` values into pieces of bounded size."""
+    step = max(1, values // max(1, width))
+    return (slice(start, min(start + step, count)) for start in range(0, count, step))
+
+
+def column_means(rows: Rows) -> NDArray[np.float64]:
+    total = np.zeros(rows.shape[1])
+    for block in blocks(*rows.shape):
+        total += rows[block].sum(axis=0, dtype=np.float64)
+    return total / len(rows)
+
+
+def group_means(rows: Floats, groups: Indices) -> Floats:
+    """For each row, the mean of the rows in its group."""
+    _, groups, counts = np.unique(groups, return_inverse=True, return_counts=True)
+    members = np.split(np.argsort(groups, kind="stable"), np.cumsum(counts)[:-1])
+    means: Floats = np.array([rows[member].mean(axis=0) for member in members])
+    return means[groups]
+
+
+def squared_lengths(rows: Floats) -> Floats:
+    squares: Floats = np.einsum("...i,...i->...", rows, rows)
+    return squares
+
+
+def unit_length(rows: Floats) -> Floats:
+    """Each row scaled to length 1. A row of zeros stays one."""
+    lengths = np.sqrt(squared_lengths(rows))[..., None]
+    return rows / np.maximum(lengths, np.finfo(rows.dtype).tiny)
