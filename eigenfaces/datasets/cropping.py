@@ -1,0 +1,130 @@
+"""Read many images through one framing, on all cores, carrying on past the bad ones."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from eigenfaces.datasets.entries import Entry, Listing, Skipped
+from eigenfaces.datasets.faces import Faces, problem
+from eigenfaces.errors import InputError
+from eigenfaces.images.filters import Pixels
+from eigenfaces.images.framing import Face, Framing
+from eigenfaces.images.levels import Survey
+from eigenfaces.images.read import survey
+from eigenfaces.images.template import Template
+from eigenfaces.parallel import batches, in_parallel, with_progress
+
+Result = TypeVar("Result")
+Surveys = Sequence[Survey | InputError]
+
+_HEAVY = 30_000  # pixels; for smaller images, threads only queue for the interpreter
+_REFERENCES = 20
+
+
+def _attempt(work: Callable[[Entry], Result], entry: Entry) -> Result | InputError:
+    try:
+        return work(entry)
+    except InputError as error:
+        return error.with_traceback(None)
+
+
+def survey_all(entries: Sequence[Entry]) -> Surveys:
+    each = with_progress(entries, "Looking at images", len(entries))
+    return [_attempt(lambda entry: survey(entry.source), entry) for entry in each]
+
+
+def readable(surveys: Surveys) -> list[Survey]:
+    return [each for each in surveys if isinstance(each, Survey)]
+
+
+def faces_in(
+    entries: Sequence[Entry], surveys: Surveys, framing: Framing, template: Template | None
+) -> Iterator[list[Face] | InputError]:
+    """For each image in turn, its faces or what is wrong with it."""
+    levels = framing.levels_for(readable(surveys))
+
+    def read(batch: Sequence[Entry]) -> list[list[Face] | InputError]:
+        return [_attempt(lambda e: framing.faces(e.source, levels, template), e) for e in batch]
+
+    shapes = {each.shape for each in readable(surveys)}
+    if any(framing.searches(shape) or shape[0] * shape[1] > _HEAVY for shape in shapes):
+        results = in_parallel(read, batches(entries, 1 + len(entries) // 200), "Reading faces")
+    else:
+        work = batches(entries, 64)
+        results = with_progress(map(read, work), "Reading faces", len(work))
+    return (result for batch in results for result in batch)
+
+
+def one_face_each(
+    listing: Listing,
+    surveys: Surveys,
+    framing: Framing,
+    template: Template | None,
+    strict: bool,
+    known: Sequence[Pixels] = (),
+) -> Faces:
+    """A face from each usable image. `known` are earlier crops of the one person they show."""
+    images = np.empty((len(listing.entries), *framing.shape), np.uint8)
+    entries: list[Entry] = []
+    digests: list[int] = []
+    skipped = list(listing.skipped)
+    several: dict[int, list[Pixels]] = {}
+    if strict:
+        _refuse_damage(skipped, surveys)
+    results = faces_in(listing.entries, surveys, framing, template)
+    for entry, faces in zip(listing.entries, results, strict=True):
+        if isinstance(faces, InputError) and strict:
+            raise faces
+        if isinstance(faces, InputError) or not faces:
+            reason = str(faces or f"No face was found in {entry.location}.")
+            skipped.append(Skipped(entry.location, reason, damaged=True))
+            continue
+        if len(faces) > 1:
+            several[len(entries)] = [face.crop for face in faces]
+        images[len(entries)] = faces[0].crop
+        entries.append(entry)
+        digests.append(faces[0].picture)
+    if not entries:
+        raise nothing_usable(len(listing.entries), problem(skipped[len(listing.skipped)]))
+    _choose_fitting(images, entries, several, known)
+    return Faces(images[: len(entries)], entries, digests, framing, listing.notes, skipped)
+
+
+def nothing_usable(count: int, first_problem: object) -> InputError:
+    lead = f"None of the {count:,} images can be used. " if count > 1 else ""
+    return InputError(f"{lead}{first_problem}")
+
+
+def _refuse_damage(skipped: Sequence[Skipped], surveys: Surveys) -> None:
+    problems = [problem(skip) for skip in skipped if skip.damaged]
+    problems += [str(each) for each in surveys if isinstance(each, InputError)]
+    if problems:
+        raise InputError(problems[0])
+
+
+def _choose_fitting(
+    images: Pixels,
+    entries: Sequence[Entry],
+    several: dict[int, list[Pixels]],
+    known: Sequence[Pixels],
+) -> None:
+    """Where a photo has several faces, take the one that recurs in the person's other photos."""
+    from eigenfaces.images.features import describe_faces
+
+    photos_of = defaultdict(list)
+    for index, entry in enumerate(entries):
+        photos_of[entry.label].append(index)
+    for index, crops in several.items():
+        if entries[index].label is None:
+            continue
+        photos = [i for i in photos_of[entries[index].label][: _REFERENCES + 1] if i != index]
+        others = [several.get(i, [images[i]]) for i in photos]
+        others += [[crop] for crop in known[:_REFERENCES]]
+        candidates = describe_faces(np.array(crops))[:, None]
+        distances = np.zeros(len(crops))
+        for faces in others:
+            gaps = candidates - describe_faces(np.array(faces))
+            distances += np.linalg.norm(gaps, axis=2).min(axis=1)
+        images[index] = crops[distances.argmin()]

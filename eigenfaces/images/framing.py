@@ -1,0 +1,66 @@
+"""The recipe that turns any image into face crops, the same way for training faces and probes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from eigenfaces.images.filters import Pixels, Shape
+from eigenfaces.images.levels import Levels, Survey, choose_levels
+from eigenfaces.images.pose import Box, bounding_box, cover
+from eigenfaces.images.read import Grey, ImageSource, read_grey
+from eigenfaces.images.template import Template
+
+PHOTO_DETAIL = 1400  # pixels on a photo's shorter side, enough for the small faces of a group
+_NEARLY = 0.75  # of the best face's likeness: a whole image with this much is itself the crop
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    crop: Pixels
+    box: Box | None  # None where nothing was searched for, or nothing found
+    picture: int  # a digest of the whole image, which tells when the same one comes again
+
+
+@dataclass(frozen=True)
+class Framing:
+    shape: Shape
+    # What the training images were. Where no face is found, only "crops" uses the whole image.
+    kind: Literal["photos", "crops", "unsearched"]
+    crop_shapes: tuple[Shape, ...] = ()  # images of these sizes are not searched
+    levels: Levels = Levels()  # noqa: RUF009 - frozen
+
+    def levels_for(self, surveys: Iterable[Survey]) -> Levels:
+        return choose_levels(surveys, self.levels.integer_white, self.levels.float_white)
+
+    def searches(self, shape: Shape) -> bool:
+        return self.kind != "unsearched" and shape not in self.crop_shapes
+
+    def faces(self, source: ImageSource, levels: Levels, template: Template | None) -> list[Face]:
+        """The faces of an image, largest first. Only a framing for photos can find none."""
+        grey = read_grey(source, levels, PHOTO_DETAIL)
+        if template is not None and self.searches(grey.full_shape):
+            return self._search(grey, template)
+        return [self._whole(grey)]
+
+    def _whole(self, grey: Grey) -> Face:
+        crop = cover(grey.pixels, self.shape)
+        return Face(crop, None, _digest(crop))
+
+    def _search(self, grey: Grey, template: Template) -> list[Face]:
+        from eigenfaces.images.search import PHOTO_FRAME, frame_of, search
+
+        photos = self.kind == "photos"
+        found = search(grey.pixels, template, PHOTO_FRAME if photos else frame_of(template))
+        if not photos:
+            whole = self._whole(grey)
+            needed = max((_NEARLY * each.likeness for each in found), default=None)
+            if needed is None or template.likeness(whole.crop[None])[0] >= needed:
+                return [whole]
+        digest, shapes = _digest(grey.pixels), (self.shape, grey.pixels.shape, grey.full_shape)
+        return [Face(each.crop, bounding_box(each.pose, *shapes), digest) for each in found]
+
+
+def _digest(pixels: Pixels) -> int:
+    from hashlib import sha256
+
+    return int.from_bytes(sha256(pixels.tobytes()).digest()[:8], signed=True)

@@ -1,0 +1,33 @@
+"""Wording that several parts share, and keeping users' text as text."""
+
+import re
+
+# Control codes, line separators, the overrides of writing direction, and undecodable bytes.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    r"""Text with anything that would steer a terminal spelled out.
+
+    >>> print(printable("Ada\x1b[2J"))
+    Ada\x1b[2J
+    """
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    """
+    >>> counted(1, "face"), counted(1200, "person", "people")
+    ('1 face', '1,200 people')
+    """
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def spreadsheet_text(text: str) -> str:
+    """A CSV cell that no spreadsheet takes for a formula.
+
+    >>> spreadsheet_text("=1+1"), spreadsheet_text("Ada")
+    ("'=1+1", 'Ada')
+    """
+    text = printable(text)
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
