@@ -1,0 +1,13 @@
+from .datasets.faces import Faces as Faces
+from .datasets.load import load_faces as load_faces
+from .datasets.sample import sample_folder as sample_folder
+from .errors import InputError as InputError
+from .model.model import Model as Model
+from .model.model import edit_model as edit_model
+from .model.model import load_model as load_model
+from .model.results import Recognition as Recognition
+from .model.results import Reconstruction as Reconstruction
+from .model.results import Verification as Verification
+from .model.training import train as train
+from .subspaces.pca import PCA as PCA
+from .subspaces.pca import fit_pca as fit_pca

@@ -1,0 +1,46 @@
+"""Keep a model file from losing what cannot be made again."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from eigenfaces.errors import InputError
+from eigenfaces.files import PathLike
+from eigenfaces.model.storage import StoredParts
+from eigenfaces.text import counted
+
+
+def check_replaceable(path: PathLike, accounted_for: Collection[int] = ()) -> None:
+    """Refuse to overwrite another kind of file, or enrolled faces with other digests than these."""
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file to write.")
+    if not Path(path).exists() or not Path(path).stat().st_size:
+        return
+    remedy = "Choose another name, or replace it with --force."
+    try:
+        roster = StoredParts(path)["roster"]
+    except InputError:
+        raise InputError(f"{path} exists and is not a model that can be read. {remedy}") from None
+    lost = set(roster.digests[roster.enrolled].tolist()).difference(accounted_for)
+    if lost:
+        faces = counted(len(lost), "enrolled face")
+        raise InputError(f"{path} holds {faces}, which would be lost. {remedy}")
+
+
+@contextmanager
+def locked(path: PathLike) -> Iterator[None]:
+    """Keep other processes from changing a model between one's own reading and writing of it."""
+    target = Path(path).resolve()
+    if not target.is_file():
+        yield
+        return
+    from filelock import FileLock
+
+    try:
+        lock = FileLock(target.with_name(f".{target.name[:100]}.lock")).acquire()
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be changed ({error.strerror}). Choose a folder you can write to."
+        ) from None
+    with lock:
+        yield

@@ -1,0 +1,38 @@
+"""The choices that training makes a model with, kept in it for when people come and go."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+from eigenfaces.errors import InputError
+from eigenfaces.images.normalise import NORMALISATIONS
+from eigenfaces.recognition.gallery import DISTANCES
+from eigenfaces.recognition.methods import DEFAULT_METHOD, find_method
+from eigenfaces.recognition.thresholds import DEFAULT_FALSE_ACCEPT
+from eigenfaces.subspaces.pca import check_k
+
+K = int | float | str | None  # a count, a share of the variance, "knee" or "cv"
+
+
+@dataclass(frozen=True)
+class Options:
+    method: str = DEFAULT_METHOD
+    k: K = None
+    normalize: str = "none"
+    metric: str | None = None  # None: the method's own
+    false_accept: float = DEFAULT_FALSE_ACCEPT
+
+    def __post_init__(self) -> None:
+        find_method(self.method)
+        if self.k not in ("knee", "cv"):
+            check_k(self.k)
+        if self.normalize not in NORMALISATIONS:
+            known = ", ".join(NORMALISATIONS)
+            raise InputError(f"There is no normalisation {self.normalize!r}. Choose from {known}.")
+        if self.metric is not None and self.metric not in DISTANCES:
+            known = ", ".join(DISTANCES)
+            raise InputError(f"There is no metric {self.metric!r}. Choose from {known}.")
+        if not (isinstance(self.false_accept, Real) and 0 < self.false_accept < 1):
+            raise InputError(
+                f"The false-accept rate is {self.false_accept}. "
+                "Give a share between 0 and 1, such as 0.01."
+            )

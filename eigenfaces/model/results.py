@@ -1,0 +1,89 @@
+"""What a model answers."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from eigenfaces.images.filters import Pixels, Planes
+from eigenfaces.images.pose import Box
+
+Status = Literal["match", "unknown", "no_face", "error"]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    label: str
+    distance: float
+    image: str  # the person's nearest photo
+    index: int  # its place in `Model.images`
+
+
+@dataclass(frozen=True)
+class Recognition:
+    image: str  # the path as given
+    status: Status
+    threshold: float | None = None  # None for a closed set
+    candidates: list[Candidate] = field(default_factory=list)  # distinct people, nearest first
+    box: Box | None = None  # x, y, width, height in the upright original
+    distance_from_face_space: float | None = None
+    error: str | None = None
+    crop: Pixels | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def label(self) -> str | None:
+        """The name, for a match and nothing else."""
+        return self.candidates[0].label if self.status == "match" else None
+
+    @property
+    def distance(self) -> float | None:
+        return self.candidates[0].distance if self.candidates else None
+
+    def as_json(self) -> dict[str, Any]:
+        candidates = [
+            {"label": each.label, "distance": each.distance, "image": each.image}
+            for each in self.candidates
+        ]
+        return {
+            "image": self.image,
+            "status": self.status,
+            "label": self.label,
+            "distance": self.distance,
+            "threshold": self.threshold,
+            "candidates": candidates,
+            "box": self.box and list(self.box),
+            "distance_from_face_space": self.distance_from_face_space,
+            **({"error": self.error} if self.error else {}),
+        }
+
+
+@dataclass(frozen=True)
+class Verification:
+    """Whether two photos show one person. It is true or false in an `if`."""
+
+    status: Literal["same", "different", "no_face"]
+    distance: float | None
+    threshold: float
+    # Set where the pair is judged by both matching this known person; the distance is then the
+    # farther one's from that person.
+    label: str | None = None
+
+    @property
+    def same(self) -> bool:
+        return self.status == "same"
+
+    def __bool__(self) -> bool:
+        return self.same
+
+    def as_json(self) -> dict[str, Any]:
+        return {"same": self.same, **vars(self)}
+
+
+@dataclass(frozen=True, eq=False)
+class Reconstruction:
+    k: int
+    image: Planes = field(repr=False)
+    rmse: float  # against the face as the model sees it, on the scale of `image`
+    psnr: float | None  # in decibels; None if there is no error
+    variance_kept: float | None  # of the training faces; None where the basis has no such share
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "image"}

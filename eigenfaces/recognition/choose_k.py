@@ -1,0 +1,61 @@
+"""How many eigenfaces to keep."""
+
+import numpy as np
+
+from eigenfaces.errors import InputError
+from eigenfaces.recognition.gallery import Gallery, mahalanobis_scale
+from eigenfaces.recognition.splits import evenly, photo_folds
+from eigenfaces.subspaces.examples import Examples
+from eigenfaces.subspaces.pca import fit_pca, snapshot_coordinates
+from eigenfaces.subspaces.rows import Floats, Indices, unit_length
+
+
+def knee(eigenvalues: Floats) -> int:
+    """Where the curve of log eigenvalue against k sags furthest below its chord.
+
+    On a linear scale the first few eigenvalues dwarf the rest, and the knee is always among them.
+
+    >>> knee(np.array([100, 30, 10, 1, 0.9, 0.8, 0.7, 0.6]))
+    4
+    """
+    logs = np.log(eigenvalues[eigenvalues >= 1e-6 * eigenvalues[0]])
+    return int((np.linspace(logs[0], logs[-1], len(logs)) - logs).argmax()) + 1
+
+
+def counts_to_try(most: int) -> list[int]:
+    return sorted({int(k) for k in np.geomspace(1, most, 20).round()})
+
+
+def hits_by_k(
+    train: Floats, people: Indices, test: Floats, truth: Indices, counts: list[int], metric: str
+) -> list[int]:
+    """How many test scores have the right nearest neighbour, on the first k components."""
+
+    def hits(k: int) -> int:
+        points = unit_length(train[:, :k]) if metric == "cosine" else train[:, :k]
+        scale = mahalanobis_scale(points) if metric == "mahalanobis" else None
+        gallery = Gallery(metric, points if scale is None else points * scale, people, scale=scale)
+        return int((people[gallery.nearest(test[:, :k]).photos[:, 0]] == truth).sum())
+
+    return [hits(k) for k in counts]
+
+
+def cross_validated(examples: Examples, most: int, metric: str) -> int:
+    """The smallest k whose held-out accuracy is within one standard error of the best."""
+    people = examples.people
+    if people[0] == people[-1] or np.bincount(people).max() < 2:
+        raise InputError(
+            "-k cv needs two or more named people, and two photos of some. Use -k knee or a count."
+        )
+    rows = snapshot_coordinates(examples.rows[:])
+    counts = counts_to_try(most)
+    hits, probes = np.zeros(len(counts)), 0
+    for train, test in photo_folds(people, 5):
+        if len(test := test[evenly(len(test), 1000)]):
+            scores = fit_pca(rows[train], most).encode(rows)
+            hits += hits_by_k(
+                scores[train], people[train], scores[test], people[test], counts, metric
+            )
+            probes += len(test)
+    best = hits.max()
+    return counts[int(np.argmax(hits >= best - np.sqrt(best * (1 - best / probes))))]

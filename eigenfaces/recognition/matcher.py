@@ -1,0 +1,89 @@
+"""A method fitted to known faces: its subspace, and their gallery in it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigenfaces.errors import InputError
+from eigenfaces.parallel import with_progress
+from eigenfaces.recognition.gallery import Gallery, mahalanobis_scale
+from eigenfaces.recognition.method import Method
+from eigenfaces.recognition.splits import evenly
+from eigenfaces.subspaces.examples import Examples, Subspace
+from eigenfaces.subspaces.pca import fit_pca
+from eigenfaces.subspaces.rows import (
+    Floats,
+    Indices,
+    Rows,
+    blocks,
+    group_means,
+    squared_lengths,
+)
+
+_GALLERY_RANKS = (256, 512)
+
+
+@dataclass(frozen=True, eq=False)
+class Matcher:
+    subspace: Subspace
+    gallery: Gallery
+
+
+def check_count(method: Method, count: int) -> None:
+    if method.most_faces is not None and count > method.most_faces:
+        raise InputError(
+            f"{method.name} takes up to {method.most_faces:,} faces, and there are {count:,}. "
+            "Use fewer, or the method robust or eigenfaces."
+        )
+
+
+def fit_matcher(
+    method: Method,
+    examples: Examples,
+    k: int | None = None,
+    metric: str | None = None,
+    subspace: Subspace | None = None,
+) -> Matcher:
+    """Fit the method, unless its `subspace` is given, and place every example in it."""
+    rows, people = examples.rows, examples.people
+    check_count(method, len(rows))
+    if subspace is None:
+        fitted = method.fitted_on(people)
+        subspace = method.fit(examples if len(fitted) == len(rows) else examples.take(fitted), k)
+
+    gallery = Gallery(metric or method.metric, np.empty((0, 0)), people)
+    if not method.long_codes:
+        points = _pulled(gallery.place(encode(subspace, rows)), people, method.pull)
+    else:
+        sample = evenly(len(rows), method.fit_sample or len(rows))
+        codes = encode(subspace, rows[sample])
+        rank = int(np.clip(2 * gallery.person_count, *_GALLERY_RANKS))
+        spanning = _pulled(codes, people[sample], method.pull)
+        gallery = replace(gallery, basis=fit_pca(spanning, rank, centre=False).components)
+        whole = len(sample) == len(rows)
+        points = gallery.place(codes) if whole else encode(subspace, rows, gallery)
+        points = _pulled(points, people, method.pull)
+    if gallery.metric == "cosine":
+        points /= np.sqrt(squared_lengths(points) + np.finfo(points.dtype).tiny)[:, None]
+    if gallery.metric == "mahalanobis":
+        gallery = replace(gallery, scale=(scale := mahalanobis_scale(points)))
+        points *= scale
+    return Matcher(subspace, replace(gallery, points=points))
+
+
+def encode(subspace: Subspace, rows: Rows, gallery: Gallery | None = None) -> Floats:
+    """The codes of any number of rows, or their points in a `gallery`, a block at a time."""
+    pieces = list(blocks(*rows.shape))
+    codes = (subspace.encode(rows[b]) for b in with_progress(pieces, "Projecting", len(pieces)))
+    return np.concatenate([gallery.place(each) if gallery else each for each in codes])
+
+
+def _pulled(points: Floats, people: Indices, pull: float) -> Floats:
+    """A person's mean is steadier than any photo, yet the nearest photo still tells something."""
+    if not pull:
+        return points
+    pulled = group_means(points, people)
+    pulled -= points
+    pulled *= pull
+    pulled += points
+    return pulled

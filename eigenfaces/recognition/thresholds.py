@@ -1,0 +1,59 @@
+"""From the distances of some strangers to a threshold that few new strangers will pass.
+
+A plain quantile fails with few people: four cannot show what one in a hundred does. So the tail
+is modelled. Below their median, strangers' log distances are taken to thin out exponentially. The
+tail's length is itself uncertain, being seen in so few people, and averaging over that doubt turns
+the exponential into a Pareto tail: the fewer the people, the more cautious the threshold.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenfaces.subspaces.rows import Floats
+
+DEFAULT_FALSE_ACCEPT = 0.01
+_AIM = 0.5  # of the rate asked for, since look-alikes make real tails longer than exponential
+
+
+class Tail(NamedTuple):
+    """What is known beforehand of a tail's length, and how many people that is worth."""
+
+    length: float = 0
+    people: float = 0
+
+
+class Fixed(NamedTuple):
+    """A threshold for when there is nothing to learn one from."""
+
+    at_one_percent: float
+    tail_length: float
+
+    def at(self, rate: float) -> float:
+        return float(self.at_one_percent * (rate / 0.01) ** self.tail_length)
+
+
+def predict_threshold(distances: Floats, people: int, rate: float, prior: Tail) -> float:
+    """The distance that `rate` of new strangers' photos stay within, from those of `people`.
+
+    >>> strangers = np.random.default_rng(0).normal(10, 1, 400)
+    >>> [round(predict_threshold(strangers, people, 0.01, Tail()), 1) for people in (4, 400)]
+    [4.6, 6.7]
+    """
+    logs = np.log(np.maximum(distances, 1e-6), dtype=np.float64)
+    median = np.median(logs)
+    seen = float((median - logs[logs <= median]).mean())
+    weight = people + prior.people
+    length = (people * seen + prior.people * prior.length) / weight
+    # The Pareto tail's quantile; half of all strangers are below the median.
+    reach = weight * ((0.5 / (_AIM * rate)) ** (1 / weight) - 1)
+    threshold = float(np.exp(median - length * reach))
+    if len(distances) * rate >= 5:  # enough to show a long tail directly
+        threshold = min(threshold, within_rate(distances, rate))
+    return threshold
+
+
+def within_rate(distances: Floats, rate: float) -> float:
+    """The largest threshold that accepts at most `rate` of these very distances."""
+    first_refused = np.sort(distances)[int(len(distances) * rate)]
+    return float(max(0.0, float(first_refused) * (1 - 1e-4)))
