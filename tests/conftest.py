@@ -1,9 +1,13 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import settings
 from PIL import Image
+
+import eigenfaces as ef
+from eigenfaces.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -25,3 +29,34 @@ def orl(orl_folder):
     )
     pixels.flags.writeable = False
     return pixels
+
+
+@pytest.fixture(scope="session")
+def few(orl):
+    """Six photos each of the first eight people: images and labels."""
+    return orl[:8, :6].reshape(-1, 112, 92), [f"s{n // 6 + 1}" for n in range(48)]
+
+
+@pytest.fixture(scope="session")
+def model(few):
+    """Shared between tests, so none may change it."""
+    return ef.train(*few)
+
+
+@pytest.fixture
+def model_file(model, tmp_path):
+    model.save(tmp_path / "model.npz")
+    return tmp_path / "model.npz"
+
+
+@pytest.fixture
+def run(capsys):
+    """Call the command line in this process."""
+
+    def call(*arguments):
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=ending.value.code, out=out, err=err)
+
+    return call

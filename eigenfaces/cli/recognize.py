@@ -1,0 +1,114 @@
+"""`recognize` and `verify`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, BadParameter, Exit, Option
+
+from eigenfaces.cli import arguments as arg
+from eigenfaces.cli.output import say, say_json, tell
+from eigenfaces.errors import InputError
+
+if TYPE_CHECKING:
+    from eigenfaces.datasets.entries import Entry
+    from eigenfaces.model.results import Recognition
+
+
+def recognize(
+    model_file: arg.ModelFile,
+    images: arg.Images,
+    top: Annotated[
+        int | None, Option(min=1, metavar="N", help="How many of the nearest people to list.")
+    ] = None,
+    closed_set: Annotated[
+        bool, Option("--closed-set", help="Always name the nearest person.")
+    ] = False,
+    threshold: arg.Threshold = None,
+    shape: arg.Shape = None,
+    as_json: arg.Json = False,
+    plot: Annotated[
+        str | None, Option(metavar="FILE", help="Draw each probe beside its nearest faces.")
+    ] = None,
+) -> None:
+    """Say who is in each image: a line for each face."""
+    from eigenfaces.datasets.entries import Listing
+    from eigenfaces.model.model import load_model
+
+    if closed_set and threshold is not None:
+        raise BadParameter("A closed set has no threshold. Give one of the two.")
+    model = load_model(model_file)
+    entries = [entry for path in images for entry in _probes(path, shape, model.shape)]
+    if plot:
+        inputs = [model_file, *(entry.source for entry in entries)]
+        arg.check_output(plot, arg.FIGURE_TYPES, inputs)
+    answered, failed = [], False
+    for answers in model.recognize_each(Listing(entries), top or 3, threshold, closed_set):
+        for answer in answers:
+            say_json(answer.as_json()) if as_json else say(*_lines(answer, top or 1))
+        failed |= answers[0].status == "error"
+        answered += [answers] if plot else []
+    if plot:
+        from eigenfaces.plots.recognition import recognitions
+        from eigenfaces.plots.saving import save_figure
+
+        save_figure(recognitions(model, answered, [entry.source for entry in entries]), plot)
+        tell(f"Wrote {plot}")
+    raise Exit(int(failed))
+
+
+def _probes(path: str, shape: str | None, model_shape: tuple[int, int]) -> list["Entry"]:
+    """A path's images. What cannot be read becomes an image that fails, to get its own line."""
+    from eigenfaces.datasets.entries import Entry
+    from eigenfaces.datasets.faces import problem
+    from eigenfaces.images.sources import StoredImage
+    from eigenfaces.model.inputs import many
+
+    def failing(location: str, message: str) -> Entry:
+        def fetch() -> bytes:
+            raise InputError(message)
+
+        return Entry(location, location, None, StoredImage(location, fetch))
+
+    try:
+        listing = many(path, arg.parse_size(shape, "--shape") or model_shape)
+    except InputError as error:
+        return [failing(path, str(error))]
+    tell(*listing.notes)
+    damaged = [failing(skip.location, problem(skip)) for skip in listing.skipped if skip.damaged]
+    return listing.entries + damaged
+
+
+def _lines(answer: "Recognition", top: int) -> list[str]:
+    where = answer.image + (" at {},{} {}x{}".format(*answer.box) if answer.box else "")
+    if not answer.candidates:
+        return [f"{where}: error: {answer.error}" if answer.error else f"{where}: no_face"]
+    nearest = answer.candidates[0]
+    details = [f"distance {nearest.distance:.4g}"]
+    details += [] if answer.threshold is None else [f"threshold {answer.threshold:.4g}"]
+    details += [f"nearest {nearest.image}" if answer.label else f"nearest person {nearest.label}"]
+    details += [f"from face space {answer.distance_from_face_space:.3g}"]
+    ranks = [
+        f"  {rank}. {each.label}  {each.distance:.4g}  {each.image}"
+        for rank, each in enumerate(answer.candidates, 1)
+    ]
+    return [f"{where}: {answer.label or 'unknown'} ({', '.join(details)})", *ranks * (top > 1)]
+
+
+def verify(
+    model_file: arg.ModelFile,
+    first: Annotated[str, Argument(metavar="IMAGE")],
+    second: Annotated[str, Argument(metavar="IMAGE")],
+    threshold: arg.Threshold = None,
+    as_json: arg.Json = False,
+) -> None:
+    """Say whether two photos show one person."""
+    from eigenfaces.model.model import load_model
+
+    answer = load_model(model_file).verify(first, second, threshold)
+    if as_json:
+        say_json(answer.as_json())
+    elif answer.distance is None:
+        say(answer.status)
+    else:
+        known = f"both are {answer.label}, " if answer.label else ""
+        numbers = f"distance {answer.distance:.4g}, threshold {answer.threshold:.4g}"
+        say(f"{answer.status} ({known}{numbers})")
