@@ -32,7 +32,7 @@ def project(
     inputs = [model_file, data, *(entry.source for entry in listing.entries)]
     arg.check_output(output, [".csv", ".npy"], inputs)
     faces = model.load_faces(listing, strict)
-    scores = model.project(faces.images, count, whiten, basis.value)
+    scores = model.project(faces, count, whiten, basis.value)
     save_scores(scores, faces, output)
     tell(*faces.summary())
     if isinstance(count, int) and count > scores.shape[1]:

@@ -8,6 +8,7 @@ from eigenfaces.images.filters import Pixels, Shape
 from eigenfaces.images.levels import Levels, Survey, choose_levels
 from eigenfaces.images.pose import Box, bounding_box, cover
 from eigenfaces.images.read import Grey, ImageSource, read_grey
+from eigenfaces.images.sources import Crop
 from eigenfaces.images.template import Template
 
 PHOTO_DETAIL = 1400  # pixels on a photo's shorter side, enough for the small faces of a group
@@ -38,7 +39,7 @@ class Framing:
     def faces(self, source: ImageSource, levels: Levels, template: Template | None) -> list[Face]:
         """The faces of an image, largest first. Only a framing for photos can find none."""
         grey = read_grey(source, levels, PHOTO_DETAIL)
-        if template is not None and self.searches(grey.full_shape):
+        if template is not None and self.searches(grey.full_shape) and not isinstance(source, Crop):
             return self._search(grey, template)
         return [self._whole(grey)]
 

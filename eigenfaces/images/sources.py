@@ -18,6 +18,10 @@ class StoredImage:
     fetch: Callable[[], bytes | NDArray[Any]]  # a file's bytes, or pixels; called from any thread
 
 
+class Crop(StoredImage):
+    """A face that has been cut out already, and is not to be searched for again."""
+
+
 ImageSource: TypeAlias = str | os.PathLike[str] | Image.Image | NDArray[Any] | StoredImage
 
 

@@ -17,6 +17,7 @@ from eigenfaces.errors import InputError
 from eigenfaces.images.filters import Pixels, Shape
 from eigenfaces.images.framing import Face
 from eigenfaces.images.read import ImageSource, StoredImage, describe
+from eigenfaces.images.sources import Crop
 from eigenfaces.model.fit import Parts
 
 Images = Data | ImageSource
@@ -61,7 +62,8 @@ def labelled(data: Images, shape: Shape, exclude: Sequence[str] = ()) -> Listing
     """A data set's images with its names, if it has any."""
     if isinstance(data, Faces) and data.framing.shape == shape:
         pairs = zip(data.entries, data.images, strict=True)
-        return Listing([replace(entry, source=crop) for entry, crop in pairs], [], data.skipped)
+        entries = [replace(entry, source=Crop(entry.location, crop.view)) for entry, crop in pairs]
+        return Listing(entries, [], data.skipped)
     if isinstance(data, Image.Image | StoredImage) or (
         isinstance(data, np.ndarray) and is_one(data, shape)
     ):

@@ -80,7 +80,7 @@ class Gallery:
         if self.metric == "cosine":
             return (1 + ranks).clip(0)
         squares: Floats = 2 * ranks + squared_lengths(probes)[:, None]
-        return np.sqrt(squares.clip(0))
+        return np.sqrt(squares.clip(0), out=squares)
 
     def _rankings(self, probes: Floats) -> Iterator[tuple[slice, Floats]]:
         """Blocks of numbers, (probes, photos), that rise and fall with the distance."""
