@@ -7,6 +7,8 @@ import numpy as np
 
 from eigenfaces.subspaces.rows import Floats, Indices, LazyRows, Rows
 
+Pictures = list[tuple[str, Floats]]
+
 
 @dataclass(frozen=True, eq=False)
 class Examples:
@@ -43,5 +45,19 @@ class Subspace(Protocol):
 @runtime_checkable
 class Reconstructing(Protocol):
     def decode(self, scores: Floats) -> Floats:
-        """(n, k) codes back to (n, d) rows."""
+        """(n, k) codes back to (n, d) rows. Given only leading scores, the rest are typical."""
         ...
+
+
+@runtime_checkable
+class Pictured(Protocol):
+    def pictures(self, count: int) -> Pictures:
+        """Titled rows of d pixels, each on a scale of its own.
+
+        Up to `count` basis images, after whatever else there is to see, such as the mean.
+        """
+        ...
+
+
+def numbered(noun: str, rows: Floats) -> Pictures:
+    return [(f"{noun} {number}", row) for number, row in enumerate(rows, 1)]
