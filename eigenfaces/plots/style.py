@@ -1,0 +1,83 @@
+"""The look that all figures share. Nothing here touches pyplot or matplotlib's global settings."""
+
+import io
+import warnings
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from eigenfaces.plots.fonts import families_for
+from eigenfaces.text import printable
+
+# The first six are Okabe and Ito's, which colour-blind readers can tell apart.
+PALETTE = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"),
+    *("#56B4E9", "#6A3D9A", "#8C564B", "#99991F", "#222222"),
+)
+INK, MUTED, FAINT = "#1F2328", "#656D76", "#E4E7EB"
+TITLE_SIZE, LABEL_SIZE, SMALL_SIZE = 16, 12, 10
+
+
+class _Figure(Figure):
+    """A figure that finds fonts for its text, and shows in a notebook without pyplot."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        for text in self.findobj(Text):
+            if len(families := families_for(text.get_text())) > 1:
+                text.set_fontfamily(families)
+        with warnings.catch_warnings():
+            # A character that no font has is drawn as a box, which says as much.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            super().draw(renderer)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(png := io.BytesIO(), format="png", dpi=100)
+        return png.getvalue()
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """An empty figure, its size in inches."""
+    return _Figure((width, height), facecolor="white", layout="constrained")
+
+
+def headline(figure: Figure, title: str, note: str | None = None) -> None:
+    """A title above the figure, and small print below it."""
+    figure.suptitle(title, fontsize=TITLE_SIZE, color=INK)
+    if note:
+        figure.supxlabel(note, fontsize=SMALL_SIZE, color=MUTED)
+
+
+def chart(figure: Figure, *place: Any, **properties: Any) -> Axes:
+    """Axes in the house look. The arguments are those of `Figure.add_subplot`.
+
+    >>> chart(new_figure(8, 4), 1, 2, 1, xlabel="k", yscale="log").get_xlabel()
+    'k'
+    """
+    axes: Axes = figure.add_subplot(*place, **properties)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["bottom", "left"]].set_color(MUTED)
+    axes.tick_params(which="both", color=MUTED, labelcolor=INK, labelsize=SMALL_SIZE + 1)
+    axes.grid(color=FAINT)
+    axes.set_axisbelow(True)
+    axes.set_prop_cycle(color=PALETTE)
+    for label in (axes.xaxis.label, axes.yaxis.label, axes.title):
+        label.set(fontsize=LABEL_SIZE, color=INK)
+    return axes
+
+
+def plain(text: object, most: int | None = None) -> str:
+    r"""Users' text as one line that matplotlib draws as it is, of `most` characters at most.
+
+    >>> print(plain("$5 or $6"), plain("Ada Lovelace 1815", 11))
+    \$5 or \$6 Ada L… 1815
+    """
+    line = printable(text)
+    if most is not None and len(line) > most:
+        # Names and paths often differ only at the end.
+        tail = (most - 1) // 2
+        line = f"{line[: most - 1 - tail]}…{line[len(line) - tail :]}"
+    # A legend leaves out a label that starts with an underscore; a zero-width space hides that.
+    return "\u200b" * line.startswith("_") + line.replace("$", r"\$")
