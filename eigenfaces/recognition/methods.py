@@ -1,10 +1,21 @@
 """The table of methods."""
 
+from functools import partial
+
 from eigenfaces.errors import InputError
 from eigenfaces.images.features import describe_faces, describe_nuisances
 from eigenfaces.recognition.method import Features, Method, Prior
 from eigenfaces.recognition.thresholds import Fixed, Tail
+from eigenfaces.subspaces.autoencoder import Autoencoder, fit_autoencoder
+from eigenfaces.subspaces.dct import DCT, fit_dct
+from eigenfaces.subspaces.factor_analysis import FactorAnalysis, fit_factor_analysis
+from eigenfaces.subspaces.fisherfaces import Fisherfaces, fit_fisherfaces
+from eigenfaces.subspaces.ica import ICA, fit_ica
+from eigenfaces.subspaces.kernel_pca import KernelPCA, fit_kernel_pca
+from eigenfaces.subspaces.nmf import NMF, fit_nmf
 from eigenfaces.subspaces.pca import PCA, fit_pca
+from eigenfaces.subspaces.ppca import PPCA, fit_ppca
+from eigenfaces.subspaces.svd import SVD, fit_svd
 from eigenfaces.subspaces.whitening import Whitening, fit_whitening
 
 DEFAULT_METHOD = "robust"
@@ -34,6 +45,71 @@ _TABLE = [
         is_eigenfaces=True,
         isotropic=True,
     ),
+    Method(
+        "fisherfaces",
+        "regularised linear discriminants, after PCA",
+        fit_fisherfaces,
+        Fisherfaces,
+        fit_sample=1500,
+    ),
+    Method("ppca", "probabilistic PCA, with a likelihood", fit_ppca, PPCA, metric="cosine"),
+    Method(
+        "factor-analysis",
+        "probabilistic PCA with a noise level for each pixel",
+        fit_factor_analysis,
+        FactorAnalysis,
+        metric="cosine",
+        most_faces=20_000,
+        fit_sample=1500,
+        held_out_people=16,
+    ),
+    Method(
+        "kernel-pca",
+        "PCA with a Gaussian (RBF) kernel",
+        fit_kernel_pca,
+        KernelPCA,
+        isotropic=True,
+        most_faces=5000,
+    ),
+    Method(
+        "kernel-pca-poly",
+        "PCA with a cubic polynomial kernel",
+        partial(fit_kernel_pca, kernel="polynomial"),
+        KernelPCA,
+        isotropic=True,
+        most_faces=5000,
+    ),
+    Method(
+        "nmf",
+        "non-negative parts that add up to a face",
+        fit_nmf,
+        NMF,
+        metric="cosine",
+        most_faces=20_000,
+        fit_sample=600,
+        held_out_people=8,
+    ),
+    Method(
+        "ica",
+        "independent components of the PCA scores",
+        fit_ica,
+        ICA,
+        metric="cosine",
+        isotropic=True,
+        most_faces=20_000,
+    ),
+    Method(
+        "autoencoder",
+        "a small neural network with a narrow middle",
+        fit_autoencoder,
+        Autoencoder,
+        metric="cosine",
+        isotropic=True,
+        most_faces=20_000,
+        held_out_people=16,
+    ),
+    Method("svd", "eigenfaces without taking the mean face away", fit_svd, SVD, isotropic=True),
+    Method("dct", "a fixed basis of cosines, with nothing learnt", fit_dct, DCT),
 ]
 METHODS = {method.name: method for method in _TABLE}
 

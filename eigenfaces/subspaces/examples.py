@@ -5,9 +5,13 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from eigenfaces.subspaces.rows import Floats, Indices, LazyRows, Rows
+from eigenfaces.errors import InputError
+from eigenfaces.subspaces.pca import PCA, fit_pca
+from eigenfaces.subspaces.rows import Floats, Indices, LazyRows, Rows, blocks
 
 Pictures = list[tuple[str, Floats]]
+
+_ALL_ALIKE = "This method needs faces that differ. Add photos, or use robust."
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,5 +63,39 @@ class Pictured(Protocol):
         ...
 
 
+@runtime_checkable
+class Remarking(Protocol):
+    def remarks(self) -> list[str]:
+        """Sentences on how the fit went, for whoever trained it."""
+        ...
+
+
 def numbered(noun: str, rows: Floats) -> Pictures:
     return [(f"{noun} {number}", row) for number, row in enumerate(rows, 1)]
+
+
+def how_it_ended(method: str, k: int, steps: int, most_steps: int) -> str:
+    ending = "converged" if steps < most_steps else "stopped short of converging"
+    return f"{method} with k = {k} {ending} at step {steps}."
+
+
+def modest_k(examples: Examples, usual: int) -> int:
+    """A default that leaves half the directions out, since the last ones are mostly noise."""
+    return min(usual, max(2, len(examples.rows) // 2))
+
+
+def varied_pca(rows: Rows, k: int | None, centre: bool = True) -> PCA:
+    """PCA for a method to build on, which takes one component at least."""
+    pca = fit_pca(rows, k, centre)
+    if not pca.k:
+        raise InputError(_ALL_ALIKE)
+    return pca
+
+
+def scores_on(pca: PCA, rows: Rows) -> Floats:
+    return np.concatenate([pca.encode(rows[block]) for block in blocks(*rows.shape)])
+
+
+def check_varied(rows: Floats) -> None:
+    if not np.ptp(rows, axis=0).any():
+        raise InputError(_ALL_ALIKE)

@@ -1,0 +1,107 @@
+"""A small non-linear autoencoder: a network that learns to pass faces through k numbers.
+
+It works on PCA scores, not pixels, which makes it small enough to learn from a few hundred faces
+in seconds. With no tanh between its layers, the best that it could do would be PCA.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenfaces.extras import require_sklearn
+from eigenfaces.subspaces.examples import (
+    Examples,
+    Pictures,
+    modest_k,
+    numbered,
+    scores_on,
+    varied_pca,
+)
+from eigenfaces.subspaces.pca import PCA
+from eigenfaces.subspaces.rows import Floats
+
+Layer = tuple[Floats, Floats]  # weights (in, out) and biases (out,)
+
+_DEFAULT_K = 32
+_INPUTS, _HIDDEN = 150, 128  # or twice k
+_ROUNDS, _DRAWS, _BATCH = 60, 2000, 100
+_NOISE = 0.3  # added to the inputs, so that the network cannot just learn the faces by heart
+
+
+@dataclass(frozen=True, eq=False)
+class Autoencoder:
+    pca: PCA
+    scale: float  # of the scores, so that tanh neither saturates nor stays straight
+    encoder: tuple[Layer, ...]
+    axes: PCA  # of the narrow layer's values, to put the k numbers in order
+    decoder: tuple[Layer, ...]
+    # Root mean square, for a pixel of the training faces: its own, and PCA's at the same k.
+    error: float
+    pca_error: float
+
+    def encode(self, rows: Floats) -> Floats:
+        return self.axes.encode(np.tanh(_through(self.encoder, self.pca.encode(rows) / self.scale)))
+
+    def decode(self, scores: Floats) -> Floats:
+        return self.pca.decode(_through(self.decoder, self.axes.decode(scores)) * self.scale)
+
+    def pictures(self, count: int) -> Pictures:
+        """What changes as each code goes from a standard deviation below zero to one above."""
+        steps = np.diag(np.sqrt(self.axes.eigenvalues))[:count]
+        changes = self.decode(steps) - self.decode(-steps)
+        return [("mean", self.pca.mean), *numbered("code", changes)]
+
+    def remarks(self) -> list[str]:
+        return [
+            f"With k = {self.axes.k}, the autoencoder rebuilds its training faces with an RMSE of "
+            f"{self.error:.3g}, and PCA with {self.pca_error:.3g}."
+        ]
+
+
+def fit_autoencoder(examples: Examples, k: int | None = None) -> Autoencoder:
+    require_sklearn("autoencoder")
+    k = k or modest_k(examples, _DEFAULT_K)
+    pca = varied_pca(examples.rows, max(_INPUTS, 2 * k))
+    scale = float(np.sqrt(pca.eigenvalues[:20].mean()))
+    scores = scores_on(pca, examples.rows) / scale
+    layers = _train(scores, min(k, pca.k))
+    encoder, decoder = layers[:2], layers[2:]
+    narrow = np.tanh(_through(encoder, scores))
+    axes = varied_pca(narrow, k)
+
+    def error(missed: Floats) -> float:
+        """From what is missed of the scores, and what the scores miss of the pixels."""
+        count = len(scores)
+        outside = max(pca.total_variance - pca.eigenvalues.sum(), 0) * (count - 1)
+        return float(np.sqrt((np.square(missed * scale).sum() + outside) / count / len(pca.mean)))
+
+    errors = error(_through(decoder, narrow) - scores), error(scores[:, axes.k :])
+    return Autoencoder(pca, scale, encoder, axes, decoder, *errors)
+
+
+def _train(scores: Floats, k: int) -> tuple[Layer, ...]:
+    from sklearn.neural_network import MLPRegressor
+
+    hidden = max(_HIDDEN, 2 * k)
+    network = MLPRegressor(
+        hidden_layer_sizes=(hidden, k, hidden),
+        activation="tanh",
+        batch_size=_BATCH,
+        learning_rate_init=3e-3,
+        shuffle=False,
+        random_state=0,
+    )
+    random = np.random.default_rng(0)
+    for _ in range(_ROUNDS):
+        clean = scores[random.integers(len(scores), size=_DRAWS)]
+        noisy = clean + _NOISE * random.standard_normal(clean.shape, np.float32)
+        network.partial_fit(noisy, clean if clean.shape[1] > 1 else clean.ravel())
+    return tuple(zip(network.coefs_, network.intercepts_, strict=True))
+
+
+def _through(layers: Sequence[Layer], values: Floats) -> Floats:
+    """Two layers, with a tanh between them."""
+    (first, first_bias), (second, second_bias) = layers
+    result: Floats = np.tanh(values @ first + first_bias) @ second + second_bias
+    return result

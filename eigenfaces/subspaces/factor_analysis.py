@@ -1,0 +1,105 @@
+"""Factor analysis: probabilistic PCA in which each pixel has a noise variance of its own.
+
+Noisy pixels, such as those of the hair and the background, then count for less. There is no
+closed form, so it is fitted by expectation-maximisation (EM).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenfaces.subspaces.eigensolver import Matrix, top_eigenpairs
+from eigenfaces.subspaces.examples import Examples, Pictures, how_it_ended, numbered
+from eigenfaces.subspaces.pca import fix_signs
+from eigenfaces.subspaces.ppca import fit_ppca
+from eigenfaces.subspaces.rows import Floats, squared_lengths
+
+_MOST_STEPS = 300
+_TOLERANCE = 2e-5  # the gain in log-likelihood, for a face and a pixel, at which EM stops
+# Of a pixel's mean variance. A pixel that never changed in training would have no noise, and so
+# all the say.
+_LEAST_NOISE = 5e-3
+
+
+@dataclass(frozen=True, eq=False)
+class FactorAnalysis:
+    mean: Floats  # (d,)
+    loadings: Floats  # (k, d), at right angles once each pixel is divided by its noise deviation
+    noise_variance: Floats  # (d,)
+    strengths: Floats  # (k,), descending: each factor's ratio of signal to noise
+    log_likelihoods: Floats  # the mean over the faces, at the start and after each step
+
+    def encode(self, rows: Floats) -> Floats:
+        """The mean of the factors, given the row."""
+        return ((rows - self.mean) / self.noise_variance) @ self.loadings.T / (1 + self.strengths)
+
+    def decode(self, scores: Floats) -> Floats:
+        return self.mean + scores @ self.loadings[: scores.shape[-1]]
+
+    def pictures(self, count: int) -> Pictures:
+        noise = ("noise", np.sqrt(self.noise_variance))
+        return [("mean", self.mean), noise, *numbered("factor", self.loadings[:count])]
+
+    def remarks(self) -> list[str]:
+        steps = len(self.log_likelihoods) - 1
+        return [how_it_ended("Factor analysis", len(self.loadings), steps, _MOST_STEPS)]
+
+
+def fit_factor_analysis(examples: Examples, k: int | None = None) -> FactorAnalysis:
+    start = fit_ppca(examples, k)
+    centred = examples.rows[:] - start.pca.mean
+    count, width = centred.shape
+    variance = squared_lengths(centred.T) / count
+    least = _LEAST_NOISE * variance.mean()
+    loadings = start.loadings
+    noise = np.maximum(variance - squared_lengths(loadings.T), least)
+
+    history: list[float] = []
+    while True:
+        factors, doubt, likelihood = _expect(centred, variance, loadings, noise)
+        history.append(likelihood)
+        steps = len(history) - 1
+        if steps == _MOST_STEPS or (steps and likelihood - history[-2] < _TOLERANCE * width):
+            break
+        loadings = _maximise(centred, factors, doubt)
+        noise = np.maximum(variance - squared_lengths(loadings.T), least)
+
+    # Any rotation of the factors fits as well. This one orders them and makes `doubt` diagonal.
+    strengths, rotation = top_eigenpairs(_signal_to_noise(loadings, noise), len(loadings))
+    loadings = fix_signs(rotation.astype(loadings.dtype) @ loadings)
+    return FactorAnalysis(
+        start.pca.mean, loadings, noise, strengths.astype(loadings.dtype), np.array(history)
+    )
+
+
+def _signal_to_noise(loadings: Floats, noise: Floats) -> Matrix:
+    scaled = (loadings / np.sqrt(noise)).astype(float)
+    product: Matrix = scaled @ scaled.T
+    return product
+
+
+def _expect(
+    centred: Floats, variance: Floats, loadings: Floats, noise: Floats
+) -> tuple[Floats, Floats, float]:
+    """The factors' mean for each row, their covariance around it, and the mean log-likelihood.
+
+    The Woodbury identity leaves only a k x k matrix to invert.
+    """
+    precision = np.eye(len(loadings)) + _signal_to_noise(loadings, noise)
+    doubt = np.linalg.inv(precision)
+    evidence = centred @ (loadings / noise).T
+    factors = evidence @ doubt
+    volume = np.linalg.slogdet(precision)[1] + np.log(2 * np.pi * noise).sum(dtype=float)
+    misfit = (variance / noise).sum(dtype=float) - np.vdot(factors, evidence) / len(centred)
+    return factors, doubt, float(-(volume + misfit) / 2)
+
+
+def _maximise(centred: Floats, factors: Floats, doubt: Floats) -> Floats:
+    """Regress the pixels on the factors, rescaled to the unit covariance that they should have.
+
+    Plain EM creeps towards that scale; this is the "parameter-expanded" kind.
+    """
+    root = np.linalg.cholesky(doubt + factors.T @ factors / len(centred))
+    weights = np.linalg.solve(root, factors.T) / len(centred)
+    loadings: Floats = weights.astype(centred.dtype) @ centred
+    return loadings

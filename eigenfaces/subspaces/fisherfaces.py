@@ -1,0 +1,88 @@
+"""Fisherfaces: the directions in which people differ most, relative to how each one varies.
+
+They solve B w = s (W + e I) w, for the scatter B between people and W within them. A few photos
+cannot show every way in which a face varies, so W alone is nearly singular, and the textbook
+method (e = 0) trusts most the directions that it knows least about.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenfaces.errors import InputError
+from eigenfaces.subspaces.eigensolver import Matrix, top_eigenpairs
+from eigenfaces.subspaces.examples import Examples, Pictures, numbered, varied_pca
+from eigenfaces.subspaces.pca import fix_signs
+from eigenfaces.subspaces.rows import Floats, group_means, squared_lengths
+
+_SHRINKAGE = 0.05  # e, as a share of W's mean eigenvalue
+_FEW = 3  # with this many directions, a code's length counts about as much as its angle
+
+
+@dataclass(frozen=True, eq=False)
+class Fisherfaces:
+    mean: Floats  # (d,)
+    directions: Floats  # (k, d), the best separating first
+    softness: float
+    patterns: Floats  # (k, d): how the training faces change along each, by least squares
+
+    def encode(self, rows: Floats) -> Floats:
+        return _softly_unit((rows - self.mean) @ self.directions.T, self.softness)
+
+    def decode(self, scores: Floats) -> Floats:
+        """A blend of the known people: the code has dropped pose, light and expression."""
+        return self.mean + scores @ self.patterns[: scores.shape[-1]]
+
+    def pictures(self, count: int) -> Pictures:
+        return [("mean", self.mean), *numbered("fisherface", self.directions[:count])]
+
+
+def fit_fisherfaces(examples: Examples, k: int | None = None) -> Fisherfaces:
+    """Up to k directions; c people have c - 1 at most."""
+    rows = examples.rows[:]
+    names, people = np.unique(examples.people, return_inverse=True)
+    if len(names) < 2:
+        raise InputError(
+            "fisherfaces learns what tells people apart, and there is only one person. "
+            "Add another, or use robust."
+        )
+    # A change that one photo shows, such as light from the left, could as well be mirrored.
+    mirrored = rows.reshape(-1, *examples.shape)[:, :, ::-1].reshape(rows.shape)
+    both = np.vstack([rows, mirrored])
+    pca = varied_pca(both, None)
+    scores = pca.encode(both).astype(float)
+    own_means = group_means(scores, np.concatenate([people, people + len(names)]))
+    changes = scores - own_means
+    if np.square(changes).sum() <= 1e-9 * np.square(scores).sum():
+        raise InputError(
+            "fisherfaces learns how a person's photos vary, and there is only one photo of each "
+            "person. Add different photos of some, or use robust or eigenfaces."
+        )
+    # Where W + e I is the identity, the answer is plain PCA of the people's means.
+    whitener = _whitener(changes)
+    between = varied_pca(own_means[: len(rows)] @ whitener.T, min(k or len(names), len(names) - 1))
+    directions = fix_signs((between.components @ whitener).astype(pca.mean.dtype) @ pca.components)
+
+    mean = rows.mean(axis=0)
+    centred = rows - mean
+    projected = centred @ directions.T
+    softness = float(np.sqrt(squared_lengths(projected).mean())) * _FEW / between.k
+    patterns = np.linalg.pinv(_softly_unit(projected, softness)) @ centred
+    return Fisherfaces(mean, directions, softness, patterns)
+
+
+def _whitener(changes: Matrix) -> Matrix:
+    """Rows along which the changes, with the shrinkage added, have variance 1."""
+    values, vectors = top_eigenpairs(changes.T @ changes / len(changes), changes.shape[1])
+    whitener: Matrix = vectors / np.sqrt(values + _SHRINKAGE * values.mean())[:, None]
+    return whitener
+
+
+def _softly_unit(codes: Floats, softness: float) -> Floats:
+    """Scale long codes to about length 1, and leave short ones short.
+
+    A new photo's code is shorter than a training photo's, so angles compare better than distances.
+    But with two or three people there are too few angles to tell a stranger by.
+    """
+    scaled: Floats = codes / np.sqrt(squared_lengths(codes) + softness**2)[..., None]
+    return scaled
