@@ -106,7 +106,7 @@ _TABLE = [
         metric="cosine",
         isotropic=True,
         most_faces=20_000,
-        held_out_people=16,
+        held_out_people=8,
     ),
     Method("svd", "eigenfaces without taking the mean face away", fit_svd, SVD, isotropic=True),
     Method("dct", "a fixed basis of cosines, with nothing learnt", fit_dct, DCT),

@@ -25,8 +25,11 @@ Layer = tuple[Floats, Floats]  # weights (in, out) and biases (out,)
 
 _DEFAULT_K = 32
 _INPUTS, _HIDDEN = 150, 128  # or twice k
-_ROUNDS, _DRAWS, _BATCH = 60, 2000, 100
-_NOISE = 0.3  # added to the inputs, so that the network cannot just learn the faces by heart
+_ROUNDS = (25, 100)  # one for every two faces, within these bounds
+_DRAWS, _BATCH = 2000, 100  # faces a round, and a step
+# Each face is moved at random by this share of every score's standard deviation, or the network
+# would just learn the faces by heart.
+_JITTER = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,15 +91,15 @@ def _train(scores: Floats, k: int) -> tuple[Layer, ...]:
         hidden_layer_sizes=(hidden, k, hidden),
         activation="tanh",
         batch_size=_BATCH,
-        learning_rate_init=3e-3,
+        learning_rate_init=2e-3,
         shuffle=False,
         random_state=0,
     )
-    random = np.random.default_rng(0)
-    for _ in range(_ROUNDS):
-        clean = scores[random.integers(len(scores), size=_DRAWS)]
-        noisy = clean + _NOISE * random.standard_normal(clean.shape, np.float32)
-        network.partial_fit(noisy, clean if clean.shape[1] > 1 else clean.ravel())
+    random, jitter = np.random.default_rng(0), _JITTER * scores.std(axis=0)
+    for _ in range(np.clip(len(scores) // 2, *_ROUNDS)):
+        drawn = scores[random.integers(len(scores), size=_DRAWS)]
+        drawn += jitter * random.standard_normal(drawn.shape, np.float32)
+        network.partial_fit(drawn, drawn.squeeze())  # a single target has to be a vector
     return tuple(zip(network.coefs_, network.intercepts_, strict=True))
 
 

@@ -1,6 +1,6 @@
 """Factor analysis: probabilistic PCA in which each pixel has a noise variance of its own.
 
-Noisy pixels, such as those of the hair and the background, then count for less. There is no
+Noisy pixels, such as those of the eyes and the face's outline, then count for less. There is no
 closed form, so it is fitted by expectation-maximisation (EM).
 """
 
@@ -15,7 +15,7 @@ from eigenfaces.subspaces.ppca import fit_ppca
 from eigenfaces.subspaces.rows import Floats, squared_lengths
 
 _MOST_STEPS = 300
-_TOLERANCE = 2e-5  # the gain in log-likelihood, for a face and a pixel, at which EM stops
+_TOLERANCE = 2e-6  # the gain in log-likelihood, for a face and a pixel, at which EM stops
 # Of a pixel's mean variance. A pixel that never changed in training would have no noise, and so
 # all the say.
 _LEAST_NOISE = 5e-3

@@ -1,0 +1,169 @@
+"""Estimators for scikit-learn's pipelines, grid searches and cross-validation.
+
+Both take faces as an (n, height, width) stack or as flat rows.
+"""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from eigenfaces.datasets.cropping import one_face_each, survey_all
+from eigenfaces.datasets.listing import list_arrays
+from eigenfaces.datasets.load import load_faces
+from eigenfaces.datasets.stacks import check_stack, unflatten
+from eigenfaces.errors import InputError
+from eigenfaces.extras import require_sklearn
+from eigenfaces.images.filters import Shape
+from eigenfaces.images.normalise import fit_normaliser
+from eigenfaces.model.fit import count_for_methods, fit_eigenfaces
+from eigenfaces.model.options import K, Options
+from eigenfaces.recognition.matcher import check_count, encode, fit_matcher
+from eigenfaces.recognition.methods import DEFAULT_METHOD, METHODS
+from eigenfaces.subspaces.pca import fit_pca
+from eigenfaces.subspaces.rows import Floats, LazyRows
+
+try:
+    require_sklearn("eigenfaces.sklearn")
+except InputError as error:
+    raise ImportError(str(error)) from None
+
+from sklearn import base
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+__all__ = ["FaceClassifier", "SnapshotPCA"]
+
+_FLOATS = [np.float64, np.float32]
+
+
+class SnapshotPCA(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.BaseEstimator):  # type: ignore[misc]
+    """Exact PCA that is quick on wide data, with the attributes of scikit-learn's own.
+
+    `n_components` is a count or a share of the variance; the default is all, up to 500.
+    Directions without variance are dropped, so `n_components_` may be less.
+
+    >>> SnapshotPCA(1).fit_transform([[0, 0], [3, 4], [6, 8]]).ravel()
+    array([-5.,  0.,  5.])
+    """
+
+    def __init__(self, n_components: int | float | None = None, *, whiten: bool = False) -> None:
+        self.n_components = n_components
+        self.whiten = whiten
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        rows = validate_data(self, _flat(X), dtype=_FLOATS, ensure_min_samples=2)
+        self.pca_ = pca = fit_pca(rows, self.n_components)
+        self.mean_, self.components_, self.n_components_ = pca.mean, pca.components, pca.k
+        self.explained_variance_ = pca.eigenvalues
+        self.explained_variance_ratio_ = pca.eigenvalues / pca.total_variance
+        self._n_features_out = pca.k
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        scores = self.pca_.encode(validate_data(self, _flat(X), dtype=_FLOATS, reset=False))
+        scores /= self._scale()
+        return scores
+
+    def inverse_transform(self, X: ArrayLike) -> Floats:
+        """Scores back to flat rows."""
+        check_is_fitted(self)
+        scores = check_array(X, dtype=_FLOATS, copy=True)
+        scores *= self._scale()
+        return self.pca_.decode(scores)
+
+    def _scale(self) -> Floats:
+        return np.sqrt(self.pca_.eigenvalues) if self.whiten else np.ones(self.pca_.k)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class FaceClassifier(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
+    """Name the nearest known person, as `recognize --closed-set` does. Nobody is unknown.
+
+    The faces are cropped already, and hold grey levels. Flat rows need a `shape`, (height, width),
+    unless they are square. `n_components` is `train`'s `k`, and the rest are as in `train`.
+    """
+
+    def __init__(
+        self,
+        method: str = DEFAULT_METHOD,
+        *,
+        n_components: K = None,
+        normalize: str = "none",
+        metric: str | None = None,
+        shape: Shape | None = None,
+        size: Shape | None = None,
+    ) -> None:
+        self.method = method
+        self.n_components = n_components
+        self.normalize = normalize
+        self.metric = metric
+        self.shape = shape
+        self.size = size
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        options = Options(self.method, self.n_components, self.normalize, self.metric)
+        method = METHODS[options.method]
+        rows, labels = validate_data(self, _flat(X), y)
+        check_classification_targets(labels)
+        check_count(method, len(rows))
+        self.classes_, people = np.unique(labels, return_inverse=True)
+        self.image_shape_ = self._image_shape(X, rows)
+        order = np.argsort(people, kind="stable")
+        images = [rows[i].reshape(self.image_shape_) for i in order]
+        faces = load_faces(images, size=self.size, detect="never", strict=True)
+        self.framing_, self.method_ = faces.framing, method.name
+        self.normaliser_ = fit_normaliser(options.normalize, faces.images)
+        examples = method.examples(faces.images, people[order], self.normaliser_.rows)
+
+        k = shared = None
+        if isinstance(options.k, Integral):
+            k = int(options.k)
+        elif options.k is not None and not method.features:  # it takes the eigenvalues to tell
+            eigenfaces = fit_eigenfaces(examples, options)[0]
+            k = count_for_methods(options, eigenfaces)
+            shared = eigenfaces if method.is_eigenfaces else None
+        self.matcher_ = fit_matcher(method, examples, k, options.metric, shared)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        codes, gallery = self._codes(X), self.matcher_.gallery
+        labels: NDArray[Any] = self.classes_[gallery.people[gallery.nearest(codes).photos[:, 0]]]
+        return labels
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Minus the distance to each of `classes_`; with two, how much nearer the second is."""
+        codes = self._codes(X)
+        scores = -self.matcher_.gallery.distances_to_people(codes)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def _image_shape(self, X: ArrayLike, rows: NDArray[Any]) -> tuple[int, ...]:
+        shape = None if self.shape is None else (self.shape[0], self.shape[1])
+        faces = unflatten(rows, shape, "X") if np.ndim(X) == 2 else np.asarray(X)
+        check_stack(faces, shape, "X")
+        return faces.shape[1:]
+
+    def _codes(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self, "matcher_")
+        rows = validate_data(self, _flat(X), reset=False)
+        if np.ndim(X) > 2 and np.shape(X)[1:] != self.image_shape_:
+            raise InputError(
+                f"The faces in X have shape {np.shape(X)[1:]}. Give {self.image_shape_}, as in fit."
+            )
+        listing = list_arrays([row.reshape(self.image_shape_) for row in rows])
+        faces = one_face_each(listing, survey_all(listing.entries), self.framing_, None, True)
+        method, pixels = METHODS[self.method_], self.normaliser_.rows
+        described = LazyRows(faces.images, lambda batch: method.describe(batch, pixels))
+        return encode(self.matcher_.subspace, described)
+
+
+def _flat(X: Any) -> Any:
+    """A stack as rows. Anything else is left for scikit-learn to check, column names and all."""
+    array = X if hasattr(X, "ndim") else np.asarray(X)
+    return array.reshape(len(array), -1) if array.ndim > 2 else X

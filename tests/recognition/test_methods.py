@@ -1,0 +1,133 @@
+"""What every row of the table has to do."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import eigenfaces as ef
+from eigenfaces.images.normalise import NORMALISATIONS, fit_normaliser
+from eigenfaces.recognition.matcher import fit_matcher
+from eigenfaces.recognition.methods import METHODS
+from eigenfaces.subspaces import autoencoder
+from eigenfaces.subspaces.examples import Pictured
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+RELATIVES = [name for name in METHODS if name not in ("robust", "eigenfaces")]
+every_relative = pytest.mark.parametrize("name", RELATIVES)
+
+
+@pytest.fixture
+def hasty(monkeypatch):
+    monkeypatch.setattr(autoencoder, "_ROUNDS", (3, 3))
+
+
+def examples_of(name, images, normalize="none"):
+    """From (person, photo, height, width)."""
+    crops = np.ascontiguousarray(images.reshape(-1, *images.shape[2:]))
+    people = np.arange(len(crops)) // images.shape[1]
+    return METHODS[name].examples(crops, people, fit_normaliser(normalize, crops).rows)
+
+
+def error_rate(matcher, probes):
+    nearest = matcher.gallery.nearest(matcher.subspace.encode(probes.rows)).photos[:, 0]
+    return np.mean(matcher.gallery.people[nearest] != probes.people)
+
+
+@every_relative
+def test_defaults_recognise_and_rebuild_the_sample(orl, name):
+    train, test = (examples_of(name, orl[:, first::2, ::2, ::2]) for first in (0, 1))
+    matcher = fit_matcher(METHODS[name], train)
+    assert error_rate(matcher, test) <= 0.1
+    codes = matcher.subspace.encode(test.rows)
+    errors = [
+        np.square(matcher.subspace.decode(codes[:, :k]) - test.rows).mean() for k in (3, None)
+    ]
+    assert errors[1] < 0.6 * np.square(train.rows.mean(axis=0) - test.rows).mean()
+    assert errors[1] < errors[0] < 1.2 * test.rows.var()
+
+    assert isinstance(matcher.subspace, Pictured)
+    titles, pictures = zip(*matcher.subspace.pictures(4), strict=True)
+    assert [title[-2:] for title in titles[-4:]] == [" 1", " 2", " 3", " 4"]
+    assert np.shape(pictures) == (len(titles), 56 * 46)
+    assert len(matcher.subspace.pictures(10_000)) == len(titles) - 4 + codes.shape[1]
+
+
+@every_relative
+@pytest.mark.parametrize("normalize", NORMALISATIONS)
+def test_every_normalisation(orl, hasty, name, normalize):
+    both = examples_of(name, orl[:4, :, ::3, ::3], normalize)
+    matcher = fit_matcher(METHODS[name], both.take(np.arange(0, 40, 2)))
+    assert error_rate(matcher, both.take(np.arange(1, 40, 2))) <= 0.3  # guessing gives 0.75
+
+
+@every_relative
+@pytest.mark.parametrize("k", [None, 1, 2, 5000])
+@pytest.mark.parametrize(("people", "photos"), [(1, 1), (1, 2), (2, 1), (2, 2), (9, 9)])
+def test_any_k_on_tiny_data(orl, hasty, name, k, people, photos):
+    examples = examples_of(name, orl[:people, :photos, ::14, ::12])
+    too_few = min(people, photos) == 1 if name == "fisherfaces" else people * photos == 1
+    if too_few and name not in ("svd", "dct"):
+        with pytest.raises(ef.InputError, match="Add "):
+            METHODS[name].fit(examples, k)
+        return
+    subspace = METHODS[name].fit(examples, k)
+    codes = subspace.encode(examples.rows)
+    assert 1 <= codes.shape[1] <= (k or 80)
+    assert np.isfinite(subspace.decode(codes)).all()
+    assert len(np.unique(codes, axis=0)) > 0.9 * len(codes)
+
+
+@pytest.mark.parametrize("name", [name for name in RELATIVES if METHODS[name].isotropic])
+def test_isotropic_methods_do_not_mind_a_rotation(orl, hasty, name):
+    examples = examples_of(name, orl[:5, :4, ::8, ::8])
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(168, 168)))[0].astype(np.float32)
+
+    def distances(rows):
+        matcher = fit_matcher(METHODS[name], replace(examples, rows=rows), 8)
+        return matcher.gallery.distances_to_people(matcher.subspace.encode(rows)).mean()
+
+    assert distances(examples.rows @ turn) == pytest.approx(distances(examples.rows), rel=0.05)
+
+
+def test_models_repeat_and_are_used_without_scikit_learn(orl, hasty, tmp_path):
+    images, labels = orl[:3, :3, ::2, ::2].reshape(9, 56, 46), list("aaabbbccc")
+    np.save(tmp_path / "probe.npy", probe := orl[1, 5, ::2, ::2])
+    expected = {}
+    for name in RELATIVES:
+        model, again = (ef.train(images, labels, method=name) for _ in range(2))
+        model.save(tmp_path / f"{name}.npz")
+        expected[name] = model.reconstruct(probe, k=2, basis="method")
+        assert_array_equal(again.reconstruct(probe, k=2, basis="method"), expected[name])
+    code = f"""if True:
+        import sys
+        import numpy as np
+        import eigenfaces.recognition.methods
+        assert not {{"scipy", "sklearn"}} & set(sys.modules)
+        sys.modules["sklearn"] = None
+        probe = np.load("probe.npy")
+        for name in {RELATIVES}:
+            model = eigenfaces.load_model(name + ".npz")
+            assert model.recognize(probe, closed_set=True).label == "b", name
+            np.save(name + ".npy", model.reconstruct(probe, k=2, basis="method"))
+    """
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    for name in RELATIVES:
+        assert_allclose(np.load(tmp_path / f"{name}.npy"), expected[name], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["nmf", "ica", "autoencoder"])
+def test_training_without_scikit_learn_says_what_to_install(few, monkeypatch, name):
+    monkeypatch.setitem(sys.modules, "sklearn", None)
+    with pytest.raises(ef.InputError, match=f"{name} needs .*`methods`.*pip install scikit-learn"):
+        ef.train(*few, method=name)
+
+
+def test_too_many_faces_are_refused():
+    images = np.random.default_rng(0).integers(0, 256, (5001, 8, 8), np.uint8)
+    with pytest.raises(ef.InputError, match="up to 5,000 faces"):
+        ef.train(images, np.arange(5001) % 50, method="kernel-pca")
