@@ -1,0 +1,166 @@
+"""Compare methods on faces that they have not seen."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from eigenfaces.datasets.entries import Listing
+from eigenfaces.datasets.faces import Faces
+from eigenfaces.datasets.load import Data, list_data, load_faces
+from eigenfaces.errors import InputError
+from eigenfaces.evaluation.classifiers import NEAREST, check_matcher
+from eigenfaces.evaluation.fitting import Fitter
+from eigenfaces.evaluation.pool import Pool, gather
+from eigenfaces.evaluation.protocols import Plan, Protocol
+from eigenfaces.evaluation.remarks import remarks
+from eigenfaces.evaluation.results import Evaluation, Result
+from eigenfaces.evaluation.scoring import pooled, score
+from eigenfaces.evaluation.trials import Trial, try_split
+from eigenfaces.images.filters import Shape
+from eigenfaces.model import inputs
+from eigenfaces.model.fit import memory_needed
+from eigenfaces.model.options import K, Options
+from eigenfaces.parallel import with_progress
+from eigenfaces.recognition.matcher import check_count
+from eigenfaces.recognition.methods import METHODS, find_method
+from eigenfaces.text import counted
+
+MOST_FRAMINGS = 50_000  # photos times splits
+
+
+def evaluate(
+    data: Data,
+    labels: Iterable[object] | None = None,
+    *,
+    methods: str | Iterable[str] = ("eigenfaces", "robust"),
+    train_per_person: int | None = None,
+    folds: int | None = None,
+    leave_one_out: bool = False,
+    test: Data | None = None,
+    test_labels: Iterable[object] | None = None,
+    splits: int | None = None,
+    seed: int = 0,
+    matchers: str | Iterable[str] = (NEAREST,),
+    k: K = None,
+    normalize: str = "none",
+    metric: str | None = None,
+    size: Shape | None = None,
+    detect: str = "auto",
+    label_pattern: str | None = None,
+    exclude: Sequence[str] = (),
+    shape: Shape | None = None,
+    strict: bool = False,
+) -> Evaluation:
+    """Train each method on part of the faces and test it on the rest, on the same splits.
+
+    Choose `train_per_person` (in 10 random splits, or `splits`), `folds`, `leave_one_out` or
+    `test` data. The default is the data's own test half if it has one, and else five folds.
+    The arguments from `k` on are those of `train`.
+    """
+    methods, matchers = chosen_names(methods, matchers)
+    recipe = Options(methods[0], k, normalize, metric)
+    protocol = Protocol(train_per_person, folds, leave_one_out, test is not None, splits, seed)
+
+    listing = list_named(data, labels, label_pattern, exclude, shape)
+    loaded = data if isinstance(data, Faces) and labels is None else listing
+    faces = load_faces(loaded, size=size, detect=detect, strict=strict, need=memory_needed)
+    probes = listing.test
+    if test is not None:
+        if isinstance(test, Faces) and test.framing.kind != "photos":
+            test = inputs.labelled(test, faces.framing.shape)  # its crops serve as they are
+        probes = list_named(test, test_labels, label_pattern, exclude, shape)
+        probes = probes.test or probes
+    pool = gather(listing, faces, probes, strict)
+    if len(pool.names) < 2:
+        raise InputError(
+            f"All faces are of {pool.names[0]}, so none can be misnamed. Add another person."
+        )
+
+    plan = protocol.plan(pool.people, pool.is_test)
+    _check_size(pool, plan, methods)
+    results = _run(pool, plan, recipe, methods, matchers)
+    identical = pool.copies(plan.closed + plan.open)
+    people = counted(len(pool.names), "person", "people")
+    return Evaluation(
+        results,
+        headline=f"{counted(len(pool.entries), 'face')} of {people}; {plan.description}",
+        notes=pool.notes + remarks(pool, plan, results, identical),
+        identical=identical,
+        images=[entry.location for entry in pool.entries],
+        plan=plan,
+        recipe=recipe,
+        seed=int(seed or 0),
+    )
+
+
+def chosen_names(
+    methods: str | Iterable[str], matchers: str | Iterable[str]
+) -> tuple[list[str], list[str]]:
+    """The methods and matchers, checked and each once. Text is a list with commas."""
+
+    def listed(names: str | Iterable[str]) -> list[str]:
+        names = [name.strip() for name in names.split(",")] if isinstance(names, str) else names
+        return list(dict.fromkeys(names)) or [""]
+
+    for matcher in (matchers := listed(matchers)):
+        check_matcher(matcher)
+    return [find_method(name).name for name in listed(methods)], matchers
+
+
+def list_named(
+    data: Data,
+    labels: Iterable[object] | None,
+    label_pattern: str | None,
+    exclude: Sequence[str],
+    shape: Shape | None,
+) -> Listing:
+    """`list_data`, for data that must have names."""
+    listing = list_data(data, labels, label_pattern=label_pattern, exclude=exclude, shape=shape)
+    for half in filter(None, (listing, listing.test)):
+        if not half.entries:
+            raise InputError("No images were given. Give some to train on and some to test on.")
+        if half.entries[0].label is None:
+            raise InputError(
+                f"{half.entries[0].location} and the faces beside it have no names, so no answer "
+                "can be checked. Give each person a folder, or use --label-pattern."
+            )
+    return listing
+
+
+def _check_size(pool: Pool, plan: Plan, methods: Sequence[str]) -> None:
+    for name in methods:
+        check_count(METHODS[name], max(len(split.train) for split in plan.closed))
+    fits = len(plan.closed + plan.open)
+    if not pool.is_fixed and plan.name != "test" and fits * len(pool.entries) > MOST_FRAMINGS:
+        raise InputError(
+            f"Whole photos are aligned anew for each fit, and {len(pool.entries):,} photos times "
+            f"{fits} fits is past the limit of {MOST_FRAMINGS:,}. Use fewer splits, or --test."
+        )
+
+
+def _run(
+    pool: Pool, plan: Plan, recipe: Options, methods: Sequence[str], matchers: Sequence[str]
+) -> list[Result]:
+    work = [(split, True) for split in plan.closed]
+    work += [(split, False) for split in plan.open if NEAREST in matchers]
+    repeated = pool.is_fixed and len(work) > 2
+    fitter = Fitter(recipe, [photo.crop for photo in pool.photos if photo and repeated])
+    trials: dict[tuple[str, str, bool], list[Trial]] = defaultdict(list)
+    for split, closed in with_progress(work, "Evaluating", len(work)):
+        sides, wanted = pool.sides(split), matchers if closed else [NEAREST]
+        if not pool.is_fixed:  # these crops do not come again
+            fitter = Fitter(recipe)
+        for method in methods:
+            try:
+                fitted = fitter.fit(method, sides.crops, sides.roster.people)
+            except InputError:
+                if closed:
+                    raise
+                continue  # half of the people are too few for this method
+            for matcher, trial in try_split(pool, split, sides, fitted, wanted, closed).items():
+                trials[method, matcher, closed].append(trial)
+
+    def result(method: str, matcher: str) -> Result:
+        closed, opened = trials[method, matcher, True], trials[method, matcher, False]
+        return score(method, matcher, pool, [pooled(closed)] if plan.pooled else closed, opened)
+
+    return [result(method, matcher) for method in methods for matcher in matchers]

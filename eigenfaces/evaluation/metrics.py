@@ -1,0 +1,97 @@
+"""Metrics, as pure functions of distances.
+
+Lower is closer. A threshold accepts the distances at or below it, as a model does, so equal
+distances pass or fail together. An infinite distance, that of a probe with no face, never passes.
+A rate over no cases is None.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenfaces.subspaces.rows import Floats, Indices
+
+
+class Spread(NamedTuple):
+    """A rate over several splits."""
+
+    mean: float
+    std: float | None  # the sample standard deviation; None for one split
+    values: list[float]
+
+
+def spread(rates: Iterable[float | None]) -> Spread | None:
+    """Of the rates that are defined.
+
+    >>> spread([0.25, None, 0.5, 0.75])
+    Spread(mean=0.5, std=0.25, values=[0.25, 0.5, 0.75])
+    """
+    if not (values := [float(rate) for rate in rates if rate is not None]):
+        return None
+    std = float(np.std(values, ddof=1)) if len(values) > 1 else None
+    return Spread(float(np.mean(values)), std, values)
+
+
+def true_ranks(distances: Floats, truth: Indices) -> Indices:
+    """The place of each probe's own person among (probes, people) distances, counted from 1.
+
+    A tie goes to the earlier column, as it does in `recognize`.
+
+    >>> true_ranks(np.array([[3.0, 1, 2], [1, 1, 2]]), np.array([2, 1]))
+    array([2, 2])
+    """
+    own = np.take_along_axis(distances, truth[:, None], axis=1)
+    earlier = np.arange(distances.shape[1]) < truth[:, None]
+    ranks: Indices = 1 + np.where(earlier, distances <= own, distances < own).sum(axis=1)
+    return ranks
+
+
+def match_rate(ranks: Floats | Indices, within: int) -> float | None:
+    """A point of the cumulative match curve (CMC): the share of ranks that are `within` or less."""
+    return float(np.mean(ranks <= within)) if len(ranks) else None
+
+
+def roc(genuine: Floats, impostor: Floats) -> tuple[Floats, Floats] | None:
+    """The shares of impostor and of genuine distances accepted, as the threshold rises from none.
+
+    >>> roc(np.array([1.0, 2]), np.array([2.0, 3]))
+    (array([0. , 0. , 0.5, 1. ]), array([0. , 0.5, 1. , 1. ]))
+    """
+    if not len(genuine) or not len(impostor):
+        return None
+    thresholds = np.unique(np.concatenate([[-np.inf], genuine, impostor]))
+    thresholds = thresholds[thresholds < np.inf]
+
+    def accepted(distances: Floats) -> Floats:
+        return np.searchsorted(np.sort(distances), thresholds, side="right") / len(distances)
+
+    return accepted(impostor), accepted(genuine)
+
+
+def equal_error_rate(genuine: Floats, impostor: Floats) -> float | None:
+    """Where false accepts equal false rejects, on the ROC with its points joined by straight lines.
+
+    >>> equal_error_rate(np.array([1.0, 2]), np.array([2.0, 3]))
+    0.25
+    """
+    if (curve := roc(genuine, impostor)) is None:
+        return None
+    # Infinite distances cut the curve short of its corner.
+    false_accepts, true_accepts = (np.append(rates, 1) for rates in curve)
+    return float(np.interp(1, false_accepts + true_accepts, false_accepts))
+
+
+def accepted_at(genuine: Floats, impostor: Floats, rates: Sequence[float]) -> list[float] | None:
+    """The largest share of genuine distances that can pass while at most `rates` of impostors do.
+
+    With strangers as the impostors, and an infinite distance for each misnamed probe, this is
+    the open-set identification rate.
+
+    >>> accepted_at(np.array([1.0, 2]), np.array([2.0, 3]), [0.1, 0.5])
+    [0.5, 1.0]
+    """
+    if (curve := roc(genuine, impostor)) is None:
+        return None
+    false_accepts, true_accepts = curve
+    return [float(true_accepts[np.searchsorted(false_accepts, r, "right") - 1]) for r in rates]

@@ -1,0 +1,147 @@
+"""What an evaluation found."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from eigenfaces.evaluation.classifiers import NEAREST
+from eigenfaces.evaluation.metrics import Spread
+from eigenfaces.evaluation.protocols import Plan
+from eigenfaces.evaluation.trials import Mixup
+from eigenfaces.model.options import Options
+
+FALSE_ACCEPT = 0.01  # where the table reads the open-set curve
+Curve = dict[float, Spread]  # empty where it is undefined
+
+
+class Mistake(NamedTuple):
+    image: str
+    label: str
+    named: str | None  # None: no face was found
+    times: int  # in how many splits
+    mixup: Mixup | None  # the faces, for some of the mistakes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """One method with one matcher. Rates are shares, from 0 to 1."""
+
+    method: str
+    matcher: str
+    probes: int  # over all splits
+    mistakes: list[Mistake]  # the most frequent first
+    cmc: Curve  # by rank: probes whose person is among so many of the nearest
+    # The rest is for the nearest neighbour only.
+    by_k: Curve = field(default_factory=dict)  # rank-1, by the count of components
+    roc: Curve = field(default_factory=dict)  # true claims accepted, by false ones accepted
+    equal_error_rate: Spread | None = None
+    open_set: Curve = field(default_factory=dict)  # probes named rightly, by strangers accepted
+
+    @property
+    def name(self) -> str:
+        return result_name(self.method, self.matcher)
+
+    @property
+    def rank1(self) -> Spread:
+        return self.cmc[1]
+
+    @property
+    def errors(self) -> int:
+        return sum(mistake.times for mistake in self.mistakes)
+
+    @property
+    def confusions(self) -> list[tuple[str, str | None, int]]:
+        """Who was taken for whom and how often, the most frequent first."""
+        counts: Counter[tuple[str, str | None]] = Counter()
+        for mistake in self.mistakes:
+            counts[mistake.label, mistake.named] += mistake.times
+        return [(*pair, times) for pair, times in counts.most_common()]
+
+    def as_json(self) -> dict[str, Any]:
+        def rate(spread: Spread | None) -> dict[str, Any] | None:
+            return spread._asdict() if spread else None
+
+        def curve(points: Curve, x: str, y: str) -> dict[str, Any] | None:
+            means, stds = [p.mean for p in points.values()], [p.std for p in points.values()]
+            return {x: list(points), y: means, "std": stds} if points else None
+
+        return {
+            "method": self.method,
+            "matcher": self.matcher,
+            "probes": self.probes,
+            "errors": self.errors,
+            "rank1": rate(self.rank1),
+            "equal_error_rate": rate(self.equal_error_rate),
+            "named_at_1_percent": rate(self.open_set.get(FALSE_ACCEPT)),
+            "cmc": curve(self.cmc, "rank", "rate"),
+            "roc": curve(self.roc, "false_accept", "true_accept"),
+            "open_set": curve(self.open_set, "false_accept", "named"),
+            "accuracy_by_k": curve(self.by_k, "k", "rank1"),
+            "confusions": [{"label": a, "named": b, "times": n} for a, b, n in self.confusions],
+            "misnamed": [
+                {"image": each.image, "label": each.label, "named": each.named, "times": each.times}
+                for each in self.mistakes
+            ],
+        }
+
+    def __repr__(self) -> str:
+        return f"<Result: {self.name}, rank-1 {self.rank1.mean:.1%}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    results: list[Result]
+    headline: str  # the data and the protocol
+    notes: list[str]  # how the data was read, and what to bear in mind
+    identical: list[tuple[str, str]]  # probes, each with its copy on the training side
+    images: list[str]  # where each face is; the splits of `plan` hold places in this list
+    plan: Plan
+    recipe: Options
+    seed: int
+
+    def __getitem__(self, name: str) -> Result:
+        """A result by its name, such as "robust" or "eigenfaces-centroid"."""
+        return {result.name: result for result in self.results}[name]
+
+    def table(self) -> list[list[str]]:
+        """A header, and a row for each result with its mean and spread over the splits."""
+        header = ["method", "matcher", "rank-1 %", "rank-5 %", "equal error %"]
+        rows = [[*header, f"named % at {FALSE_ACCEPT:.0%} strangers", "errors"]]
+        for each in self.results:
+            named = each.open_set.get(FALSE_ACCEPT)
+            rates = map(_percent, (each.rank1, each.cmc.get(5), each.equal_error_rate, named))
+            rows.append([each.method, each.matcher, *rates, f"{each.errors:,} of {each.probes:,}"])
+        return rows
+
+    def as_json(self) -> dict[str, Any]:
+        k = self.recipe.k
+        return {
+            "protocol": self.plan.name,
+            "description": self.headline,
+            "splits": len(self.plan.closed),
+            "seed": self.seed,
+            "faces": len(self.images),
+            "k": k.item() if k is not None and hasattr(k, "item") else k,
+            "normalize": self.recipe.normalize,
+            "metric": self.recipe.metric,
+            "notes": self.notes,
+            "identical_images": [{"probe": a, "training": b} for a, b in self.identical],
+            "results": [result.as_json() for result in self.results],
+        }
+
+    def __str__(self) -> str:
+        columns = zip(*self.table(), strict=True)
+        padded = [[cell.ljust(max(map(len, cells))) for cell in cells] for cells in columns]
+        return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+
+    __repr__ = __str__
+
+
+def result_name(method: str, matcher: str) -> str:
+    return method if matcher == NEAREST else f"{method}-{matcher}"
+
+
+def _percent(rate: Spread | None) -> str:
+    if rate is None:
+        return "-"
+    return f"{100 * rate.mean:.1f}" + ("" if rate.std is None else f" ± {100 * rate.std:.1f}")

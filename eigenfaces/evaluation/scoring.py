@@ -1,0 +1,82 @@
+"""From the trials of all splits to a method's result."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from eigenfaces.evaluation import metrics
+from eigenfaces.evaluation.classifiers import NEAREST
+from eigenfaces.evaluation.pool import Pool
+from eigenfaces.evaluation.results import FALSE_ACCEPT, Curve, Mistake, Result
+from eigenfaces.evaluation.trials import Trial
+from eigenfaces.subspaces.rows import Floats
+
+_RANKS = 50
+# Distances of different fits do not share a scale, so curves are averaged at fixed rates.
+_RATES = [float(f"{rate:.2g}") for rate in np.geomspace(1e-4, 1, 41)]
+
+
+def score(
+    method: str, matcher: str, pool: Pool, closed: Sequence[Trial], opened: Sequence[Trial]
+) -> Result:
+    people = min(len(np.unique(pool.people[~pool.is_test])), _RANKS)
+    cmc = [
+        {rank: metrics.match_rate(trial.ranks, rank) for rank in range(1, people + 1)}
+        for trial in closed
+    ]
+    probes, mistakes = sum(len(trial.probes) for trial in closed), _mistakes(pool, closed)
+    if matcher != NEAREST:
+        return Result(method, matcher, probes, mistakes, _averaged(cmc))
+    claims = [(trial.genuine, trial.impostor) for trial in closed]
+    named = [(np.where(t.ranks == 1, t.genuine, np.inf), t.strangers) for t in opened or closed]
+    return Result(
+        method,
+        matcher,
+        probes,
+        mistakes,
+        _averaged(cmc),
+        by_k=_averaged([trial.by_k for trial in closed]),
+        roc=_trade_off(claims),
+        equal_error_rate=metrics.spread(metrics.equal_error_rate(*pair) for pair in claims),
+        open_set=_trade_off(named),
+    )
+
+
+def pooled(trials: Sequence[Trial]) -> Trial:
+    """Trials of one probe each, as one trial."""
+    arrays = ((t.probes, t.named, t.ranks, t.genuine, t.impostor, t.strangers) for t in trials)
+    whole = Trial(*map(np.concatenate, zip(*arrays, strict=True)))
+    whole.by_k = {int(k): rate.mean for k, rate in _averaged([t.by_k for t in trials]).items()}
+    whole.mixups = {probe: mixup for trial in trials for probe, mixup in trial.mixups.items()}
+    return whole
+
+
+def _averaged(curves: Sequence[dict[int, float] | dict[int, float | None]]) -> Curve:
+    """At the points that every split has."""
+    shared = [x for x in curves[0] if all(x in curve for curve in curves)]
+    return {x: rate for x in shared if (rate := metrics.spread(curve[x] for curve in curves))}
+
+
+def _trade_off(splits: Sequence[tuple[Floats, Floats]]) -> Curve:
+    """Genuine against impostor distances accepted, from as low as the impostors can show."""
+    lowest = min(FALSE_ACCEPT, 1 / max(1, *(len(impostor) for _, impostor in splits)))
+    rates = [rate for rate in _RATES if rate >= lowest]
+    curves = [curve for pair in splits if (curve := metrics.accepted_at(*pair, rates))]
+    spreads = map(metrics.spread, zip(*curves, strict=True))
+    return {rate: spread for rate, spread in zip(rates, spreads, strict=False) if spread}
+
+
+def _mistakes(pool: Pool, trials: Sequence[Trial]) -> list[Mistake]:
+    counts: Counter[tuple[int, int]] = Counter()
+    for trial in trials:
+        wrong = trial.ranks > 1
+        counts.update(zip(trial.probes[wrong].tolist(), trial.named[wrong].tolist(), strict=True))
+    mixups = {(probe, each.named): each for t in trials for probe, each in t.mixups.items()}
+
+    def mistake(probe: int, person: int, times: int) -> Mistake:
+        entry, named = pool.entries[probe], pool.names[person] if person >= 0 else None
+        return Mistake(entry.name, str(entry.label), named, times, mixups.get((probe, named or "")))
+
+    ordered = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    return [mistake(*pair, times) for pair, times in ordered]
