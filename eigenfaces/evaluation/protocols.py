@@ -90,8 +90,9 @@ class Protocol:
         seeds = np.random.default_rng(self.seed).integers(2**63, size=self.splits or _SPLITS)
         chosen = (photo_numbers(people, int(seed)) < quota for seed in seeds)
         splits = [Split(np.flatnonzero(train), np.flatnonzero(~train)) for train in chosen]
-        share = self.train_per_person or "half"
-        text = f"{counted(len(splits), 'random split')}, training on {share} of each one's photos"
+        count = self.train_per_person
+        share = counted(count, "photo") if count else "half the photos"
+        text = f"{counted(len(splits), 'random split')}, training on {share} of each person"
         return Plan("train-per-person", text, splits, self._opened(people, splits))
 
     def _one_by_one(self, people: Indices) -> Plan:

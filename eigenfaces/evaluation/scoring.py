@@ -45,11 +45,16 @@ def score(
 
 def pooled(trials: Sequence[Trial]) -> Trial:
     """Trials of one probe each, as one trial."""
-    arrays = ((t.probes, t.named, t.ranks, t.genuine, t.impostor, t.strangers) for t in trials)
-    whole = Trial(*map(np.concatenate, zip(*arrays, strict=True)))
-    whole.by_k = {int(k): rate.mean for k, rate in _averaged([t.by_k for t in trials]).items()}
-    whole.mixups = {probe: mixup for trial in trials for probe, mixup in trial.mixups.items()}
-    return whole
+    return Trial(
+        probes=np.concatenate([trial.probes for trial in trials]),
+        named=np.concatenate([trial.named for trial in trials]),
+        ranks=np.concatenate([trial.ranks for trial in trials]),
+        genuine=np.concatenate([trial.genuine for trial in trials]),
+        impostor=np.concatenate([trial.impostor for trial in trials]),
+        strangers=np.concatenate([trial.strangers for trial in trials]),
+        by_k={int(k): rate.mean for k, rate in _averaged([t.by_k for t in trials]).items()},
+        mixups={probe: mixup for trial in trials for probe, mixup in trial.mixups.items()},
+    )
 
 
 def _averaged(curves: Sequence[dict[int, float] | dict[int, float | None]]) -> Curve:

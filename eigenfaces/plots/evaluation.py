@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from scipy.special import ndtr, ndtri
 
 from eigenfaces.evaluation.results import Curve, Evaluation, Result
@@ -29,8 +29,8 @@ def accuracy_by_k(evaluation: Evaluation) -> Figure:
     labels = "Accuracy against k", "leading components compared", "probes named rightly"
     figure, axes = _curves(evaluation, lambda result: result.by_k, *labels)
     axes.set_xscale("log")
+    axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.xaxis.set_minor_formatter("")
     return figure
 
 

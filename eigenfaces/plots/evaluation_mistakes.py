@@ -35,6 +35,7 @@ def confusions(result: Result) -> Figure:
     axes = style.chart(figure, xlabel="taken for", ylabel="person")
     shown = np.ma.masked_equal(counts, 0)
     image = axes.imshow(shown, "Blues", vmin=-0.3 * counts.max(), vmax=max(1, counts.max()))
+    image.set_zorder(1)  # above the grid
     names = [style.plain(name, 20) for name in people]
     axes.set_xticks(range(len(people)), names, rotation=90, fontsize=style.SMALL_SIZE)
     axes.set_yticks(range(len(people)), names, fontsize=style.SMALL_SIZE)

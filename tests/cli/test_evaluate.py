@@ -1,0 +1,77 @@
+import json
+
+import pytest
+from PIL import Image
+
+NAMES = ["$\\frac{ and $", "_\u738b\x1b[2J", "=1+1", "Ada"]
+
+
+@pytest.fixture
+def halves(orl, tmp_path):
+    """Four people in train/ and test/. One test photo is of somebody else than its folder says."""
+    for person, name in enumerate(NAMES):
+        for photo in range(5):
+            folder = tmp_path / "faces" / ("train" if photo < 3 else "test") / name
+            folder.mkdir(parents=True, exist_ok=True)
+            shown = 1 if (person, photo) == (0, 4) else person
+            Image.fromarray(orl[shown, photo + 5 * (shown != person)]).save(folder / f"{photo}.png")
+    return tmp_path / "faces"
+
+
+def test_halves_are_used_as_they_come_and_equal_the_test_option(run, halves):
+    both = json.loads(run("evaluate", halves, "--json").out)
+    given = json.loads(run("evaluate", halves / "train", "--test", halves / "test", "--json").out)
+    assert both["protocol"] == given["protocol"] == "test"
+    assert [result["method"] for result in both["results"]] == ["eigenfaces", "robust"]
+    robust = both["results"][1]
+    assert robust["rank1"]["mean"] == 7 / 8
+    assert robust["confusions"] == [{"label": NAMES[0], "named": NAMES[1], "times": 1}]
+    assert robust["roc"] == given["results"][1]["roc"]
+
+
+def test_another_protocol_splits_both_halves_anew(run, halves):
+    done = run("evaluate", halves, "--folds", 2, "--method", "dct", "--matcher", "nearest,centroid")
+    lines = done.out.splitlines()
+    assert lines[0] == "20 faces of 4 people; 2-fold cross-validation"
+    assert [line.split()[1] for line in lines[1:]] == ["matcher", "nearest", "centroid"]
+    assert lines[2].endswith("of 20")
+    assert "split anew" in done.err
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("matcher", ["nearest", "centroid"])
+def test_the_folder_gets_table_json_and_figures(run, halves, tmp_path, matcher):
+    from eigenfaces.evaluation.results import result_name
+    from eigenfaces.plots.evaluation_folder import file_names
+
+    out = tmp_path / "out"
+    done = run("evaluate", halves, "--method", "robust", "--matcher", matcher, "-o", out)
+    assert done.status == 0
+    assert {f.name for f in out.iterdir()} == set(file_names([result_name("robust", matcher)]))
+    assert (out / "table.txt").read_text("utf-8") == done.out
+    assert json.loads((out / "evaluation.json").read_text())["results"][0]["errors"] == 1
+    for figure in out.glob("*.png"):
+        assert Image.open(figure).convert("L").getextrema()[0] < 100
+
+
+def test_a_damaged_test_image_is_skipped_and_named(run, halves):
+    file = halves / "test" / "Ada" / "3.png"
+    file.write_bytes(file.read_bytes()[:200])
+    done = run("evaluate", halves, "--method", "dct")
+    assert str(file) in done.err
+    assert done.out.endswith("of 7\n")
+    assert run("evaluate", halves, "--method", "dct", "--strict").status == 1
+
+
+def test_no_input_is_overwritten(run, halves):
+    image = (halves / "test" / "Ada" / "3.png").rename(halves / "test" / "Ada" / "roc.png")
+    for output, message in [(image.parent, "one of the inputs"), (image, "is a file")]:
+        done = run("evaluate", halves, "-o", output)
+        assert (done.status, message in done.err) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "options", ["--folds 2 --leave-one-out", "--method pca", "--matcher svm", "--folds 1", "-k 0"]
+)
+def test_wrong_usage(run, options):
+    assert run("evaluate", "nowhere", *options.split()).status == 2

@@ -1,0 +1,176 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.decomposition import PCA
+from sklearn.metrics import confusion_matrix
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+
+import eigenfaces as ef
+from eigenfaces.evaluation import fitting, metrics, pool, trials
+from eigenfaces.evaluation.evaluate import evaluate
+from eigenfaces.recognition.method import Features
+from eigenfaces.recognition.methods import METHODS
+
+
+@pytest.fixture(scope="module")
+def faces(orl):
+    """Small, noisy and shifted, so that every method makes mistakes."""
+    random = np.random.default_rng(0)
+    images = orl[:10, :5, ::4, ::4].reshape(50, 28, 23)
+    images = np.array([np.roll(each, random.integers(-3, 4, 2), (0, 1)) for each in images])
+    noisy = (images + random.normal(0, 20, images.shape)).clip(0, 255).astype(np.uint8)
+    return ef.load_faces(noisy, [f"p{n // 5}" for n in range(50)])
+
+
+def misnamed_by_a_model(faces, split, **recipe):
+    probes = faces.take(split.test)
+    answers = ef.train(faces.take(split.train), **recipe).recognize_many(probes, closed_set=True)
+    pairs = zip(probes.entries, answers, strict=True)
+    return {(entry.name, answer.label) for entry, answer in pairs if answer.label != entry.label}
+
+
+@pytest.mark.parametrize(
+    ("method", "recipe"),
+    [
+        ("robust", {}),
+        ("eigenfaces", {}),
+        ("eigenfaces", {"normalize": "zscore", "k": 0.8}),
+        ("eigenfaces", {"normalize": "tan-triggs", "k": "knee", "metric": "manhattan"}),
+        ("eigenfaces", {"k": "cv", "metric": "mahalanobis"}),
+        ("fisherfaces", {"metric": "cosine"}),
+        ("kernel-pca", {"k": 6}),
+        ("svd", {}),
+        ("dct", {"k": 500}),
+    ],
+)
+def test_it_makes_the_mistakes_that_a_trained_model_makes(faces, method, recipe):
+    found = evaluate(faces, methods=[method], train_per_person=2, splits=2, **recipe)
+    expected = [misnamed_by_a_model(faces, s, method=method, **recipe) for s in found.plan.closed]
+    result = found[method]
+    assert all(expected)
+    assert {(each.image, each.named) for each in result.mistakes} == set.union(*expected)
+    assert result.rank1.values == pytest.approx([1 - len(each) / 30 for each in expected])
+    if not recipe:  # where each split chooses its own k, the curve ends before the least
+        assert list(result.by_k.values())[-1].mean == pytest.approx(result.rank1.mean)
+
+
+def test_leave_one_out_and_its_confusions_equal_scikit_learns(faces):
+    result = evaluate(faces, methods="eigenfaces", leave_one_out=True, k=5)["eigenfaces"]
+    pipeline = make_pipeline(PCA(5, svd_solver="full"), KNeighborsClassifier(1))
+    rows = faces.images.reshape(50, -1) / 255
+    named = cross_val_predict(pipeline, rows, faces.labels, cv=LeaveOneOut())
+    matrix = confusion_matrix(faces.labels, named)
+    wrong = [(f"p{a}", f"p{b}", n) for (a, b), n in np.ndenumerate(matrix) if n and a != b]
+    assert sorted(result.confusions) == wrong
+    assert result.rank1 == (matrix.trace() / 50, None, [matrix.trace() / 50])
+
+
+def test_accuracy_against_k_equals_fitting_at_that_k(faces):
+    choice = {"methods": "eigenfaces", "folds": 2, "metric": "mahalanobis"}
+    curve = evaluate(faces, **choice)["eigenfaces"].by_k
+    assert curve[4] == evaluate(faces, k=4, **choice)["eigenfaces"].rank1
+
+
+def test_rates_come_from_a_models_own_distances(faces):
+    """The last three people are in the test data only."""
+    known = faces.take(i for i in range(35) if i % 5 < 3)
+    test = faces.take(i for i in range(50) if i % 5 >= 3 or i >= 35)
+    found = evaluate(known, test=test, methods="robust")
+    answers = ef.train(known).recognize_many(test, top=7, closed_set=True)
+    distances = np.array(
+        [[c.distance for c in sorted(a.candidates, key=lambda c: c.label)] for a in answers]
+    )
+    own = np.arange(14)[:, None] // 2 == np.arange(7)
+    genuine, impostor = distances[:14][own], distances[:14][~own]
+    named = np.where(genuine == distances[:14].min(axis=1), genuine, np.inf)
+    result = found["robust"]
+    assert result.probes == 14
+    assert not found.plan.open
+    assert result.equal_error_rate.mean == pytest.approx(
+        metrics.equal_error_rate(genuine, impostor)
+    )
+    expected = metrics.accepted_at(named, distances[14:].min(axis=1), list(result.open_set))
+    assert [rate.mean for rate in result.open_set.values()] == expected
+    assert "15 photos of 3 people" in " ".join(found.notes)
+
+
+def test_features_are_computed_once_for_all_splits(faces, monkeypatch):
+    seen = {"describe": [], "nuisances": []}
+
+    def counting(name):
+        def describe(crops):
+            seen[name] += [crop.tobytes() for crop in crops]
+            return getattr(robust.features, name)(crops)
+
+        return describe
+
+    robust = METHODS["robust"]
+    monkeypatch.setitem(METHODS, "robust", replace(robust, features=Features(*map(counting, seen))))
+    evaluate(faces, methods="robust", train_per_person=2, splits=4)
+    assert len(seen["describe"]) == 50
+    assert len(seen["nuisances"]) == len(set(seen["nuisances"]))
+
+
+def test_small_blocks_and_no_memory_to_spare_change_nothing(faces, monkeypatch):
+    choice = {"methods": ["dct", "robust"], "folds": 2, "matchers": "nearest,naive-bayes"}
+    expected = evaluate(faces, **choice).table()
+    monkeypatch.setattr(fitting, "_REMEMBERED_BYTES", 0)
+    monkeypatch.setattr(trials, "_FEATURES", 2**21)
+    assert evaluate(faces, **choice).table() == expected
+
+
+def test_identical_images_on_both_sides_are_reported(faces):
+    assert not evaluate(faces, methods="dct").identical
+    copied = [*faces.images, faces.images[7]], [*faces.labels, "p1"]
+    found = evaluate(*copied, methods="dct", leave_one_out=True)
+    assert sorted(found.identical) == [("image 51", "image 8"), ("image 8", "image 51")]
+    assert "2 probes have an identical image" in found.notes[-1]
+
+
+def test_undefined_rates_are_none(faces):
+    found = evaluate(faces.take(range(10)), methods="fisherfaces", matchers=["nearest", "centroid"])
+    nearest, centroid = json.loads(json.dumps(found.as_json(), allow_nan=False))["results"]
+    assert nearest["equal_error_rate"] is not None
+    assert nearest["open_set"] is None  # it cannot be fitted to the one person who would be left
+    assert centroid["equal_error_rate"] is None
+    assert found.table()[2][3:6] == ["-", "-", "-"]
+    assert str(found).splitlines()[2].split()[:2] == ["fisherfaces", "centroid"]
+
+
+def test_refusals(faces):
+    for data, choice, message in [
+        (faces.images, {}, "no names"),
+        (faces.take(range(5)), {}, "another person"),
+        (faces, {"test": faces.images}, "no names"),
+        (faces.take(range(10)), {"test": faces.take(range(10, 20))}, "Nobody in the test data"),
+        (faces, {"matchers": ["svm"]}, "naive-bayes"),
+        (faces, {"methods": []}, "no method"),
+        (np.zeros((4, 9, 9), np.uint8), {"labels": [1, 1, 2, 2]}, "different faces"),
+    ]:
+        with pytest.raises(ef.InputError, match=message):
+            evaluate(data, **choice)
+
+
+def test_photos_are_aligned_without_the_probes_and_a_faceless_one_is_an_error(orl, monkeypatch):
+    chosen = orl[:3, :4].reshape(12, 112, 92)
+    photos = [*np.pad(chosen, [(0, 0), (30, 30), (40, 40)], "edge"), np.full((172, 172), 90, "u1")]
+    aligned = []
+
+    def load_faces(listing, **options):
+        aligned.append([entry.name for entry in listing.entries])
+        return ef.load_faces(listing, **options)
+
+    monkeypatch.setattr(pool, "load_faces", load_faces)
+    labels = [*"aaaabbbbcccc", "a"]
+    found = evaluate(photos, labels, methods="robust", folds=2, detect="always")
+    splits = found.plan.closed + found.plan.open
+    assert aligned == [[found.images[i] for i in split.train] for split in splits]
+    result = found["robust"]
+    assert result.probes == 13
+    assert ("image 13", None) in [(each.image, each.named) for each in result.mistakes]
+    assert result.errors <= 3
+    assert any("counts as an error" in note for note in found.notes)
