@@ -9,10 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from eigenfaces.errors import InputError
 from eigenfaces.plots import style
 
 Range = tuple[float, float]  # the values shown as black and as white
 
+MOST_PICTURES = 400
 # In inches.
 _GAP, _LINE, _LETTER, _TITLE_LETTER = 0.14, 0.19, 0.083, 0.125
 _LEAST_WIDTH = 6.0
@@ -51,6 +53,13 @@ def contact_sheet(
     return figure
 
 
+def check_count(count: int) -> None:
+    if not 1 <= count <= MOST_PICTURES:
+        raise InputError(
+            f"{count:,} pictures were asked for. A figure has room for 1 to {MOST_PICTURES}."
+        )
+
+
 def _slide_columns(count: int, aspect: float) -> int:
     """A grid about twice as wide as it is high, with the fullest last row."""
     if count <= 6:
@@ -69,8 +78,8 @@ def canvas(
     whole = max(width, _LEAST_WIDTH)
     heading = textwrap.fill(title or "", int(whole / _TITLE_LETTER))
     foot = textwrap.fill(note or "", int(whole / _LETTER))
-    margins = 0.2 + 0.32 * len(heading.splitlines()) + 0.22 * len(foot.splitlines())
-    figure = style.new_figure(whole + 0.2, height + margins)
+    margins = 0.2 + 0.42 * len(heading.splitlines()) + 0.32 * len(foot.splitlines())
+    figure = style.new_figure(whole + 0.25, height + margins)
     style.headline(figure, heading, foot)
     axes = figure.add_subplot(xlim=(0, width), ylim=(height, 0), aspect="equal")
     axes.set_axis_off()

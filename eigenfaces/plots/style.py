@@ -7,6 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
 from eigenfaces.plots.fonts import families_for
@@ -40,14 +41,15 @@ class _Figure(Figure):
 
 def new_figure(width: float, height: float) -> Figure:
     """An empty figure, its size in inches."""
-    return _Figure((width, height), facecolor="white", layout="constrained")
+    layout = ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.1)
+    return _Figure((width, height), facecolor="white", layout=layout)
 
 
 def headline(figure: Figure, title: str, note: str | None = None) -> None:
     """A title above the figure, and small print below it."""
     figure.suptitle(title, fontsize=TITLE_SIZE, color=INK)
     if note:
-        figure.supxlabel(note, fontsize=SMALL_SIZE, color=MUTED)
+        figure.supxlabel(note, fontsize=SMALL_SIZE, color=MUTED, wrap=True)
 
 
 def chart(figure: Figure, *place: Any, **properties: Any) -> Axes:

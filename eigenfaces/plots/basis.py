@@ -1,0 +1,93 @@
+"""Pictures of a basis: its images, what each does to a face, and new faces made from it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from eigenfaces.errors import InputError
+from eigenfaces.model.model import Model
+from eigenfaces.model.projection import picture, subspace_of
+from eigenfaces.plots.sheets import Range, check_count, contact_sheet
+from eigenfaces.plots.subjects import basis_name, check_components, codec_of, score_statistics
+from eigenfaces.subspaces.examples import Pictured, Pictures
+from eigenfaces.subspaces.pca import PCA
+from eigenfaces.subspaces.rows import Floats
+from eigenfaces.text import counted
+
+_DEVIATIONS = range(-3, 4)
+
+
+def eigenfaces(model: Model, count: int = 20, basis: str = "eigenfaces") -> Figure:
+    """The mean face and the leading basis images."""
+    check_count(count)
+    subspace = subspace_of(model.parts, basis)
+    title = f"The basis of {model.method}"
+    note = "Each basis image has its own scale. Where it has both signs, mid-grey is zero."
+    if isinstance(subspace, Pictured):
+        pictures = subspace.pictures(count)
+    elif isinstance(subspace, PCA):
+        pictures = _pca_pictures(subspace.first(count))
+    else:
+        raise InputError(
+            f"{model.method} has no basis of pixels to show. Leave out --basis method to see the "
+            "eigenfaces, or use `plot space --basis method` to see where it puts the faces."
+        )
+    if basis == "eigenfaces":
+        shown, kept = len(pictures) - 1, model.eigenfaces.k
+        which = f"the first {shown} of {kept:,} eigenfaces" if shown < kept else None
+        title = f"The mean face and {which or counted(kept, 'eigenface')}"
+        note = "Mid-grey is zero. Under each eigenface is its share of the variance."
+    images, ranges = zip(*(_displayed(model, *each) for each in pictures), strict=True)
+    captions = [caption for caption, _ in pictures]
+    return contact_sheet(images, captions, title=title, note=note, value_range=ranges)
+
+
+def _pca_pictures(pca: PCA) -> Pictures:
+    shares = pca.eigenvalues / pca.total_variance
+    captions = [f"{number}\n{share:.2%}" for number, share in enumerate(shares, 1)]
+    return [("mean", pca.mean), *zip(captions, pca.components, strict=True)]
+
+
+def _displayed(model: Model, caption: str, row: Floats) -> tuple[Floats, Range]:
+    """A row as a picture, with its black and white. The mean is a face; the rest are changes."""
+    if caption == "mean":
+        return picture(model.parts, row), model.parts["normaliser"].value_range
+    # A few extreme pixels would leave the rest without contrast.
+    reach = float(np.quantile(np.abs(row), 0.998) or np.abs(row).max() or 1)
+    return row.reshape(model.shape), (-reach if row.min() < 0 else 0, reach)
+
+
+def component(
+    model: Model, components: Sequence[int] | None = None, basis: str = "eigenfaces"
+) -> Figure:
+    """The typical face, moved from -3 to +3 standard deviations along each of some components."""
+    codec = codec_of(model, basis)
+    centre, variances = score_statistics(model, basis)
+    numbers = range(1, min(3, len(centre)) + 1) if components is None else components
+    check_count(len(numbers) * len(_DEVIATIONS))
+    check_components(numbers, len(centre))
+    moves = [(number, step) for number in numbers for step in _DEVIATIONS]
+    scores = np.tile(centre.astype(np.float32), (len(moves), 1))
+    for row, (number, step) in zip(scores, moves, strict=True):
+        row[number - 1] += step * np.sqrt(variances[number - 1])
+    return contact_sheet(
+        picture(model.parts, codec.decode(scores)),
+        [f"{step:+d} SD" if step else f"component {number}" for number, step in moves],
+        title=f"What a component does to the mean face ({basis_name(model, basis)})",
+        note="SD: the standard deviation of the training faces along that component.",
+        columns=len(_DEVIATIONS),
+        value_range=model.parts["normaliser"].value_range,
+    )
+
+
+def samples(model: Model, count: int = 18, seed: int = 0) -> Figure:
+    """The faces that `Model.sample` draws."""
+    check_count(count)
+    return contact_sheet(
+        model.sample(count, seed),
+        [""] * count,
+        title=f"{counted(count, 'new face')} from the fitted Gaussian",
+        note=f"Random scores on {counted(model.eigenfaces.k, 'eigenface')}, with seed {seed}.",
+        value_range=model.parts["normaliser"].value_range,
+    )

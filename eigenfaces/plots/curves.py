@@ -1,0 +1,121 @@
+"""What more components buy: variance, a smaller error, a better picture for its bits."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
+
+from eigenfaces.datasets.faces import Faces
+from eigenfaces.evaluation import compression as measure
+from eigenfaces.model.model import Model
+from eigenfaces.plots import style, subjects
+from eigenfaces.recognition.choose_k import counts_to_try
+from eigenfaces.subspaces.rows import Floats
+
+_MOST_FACES = 400
+_BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+_CHOSEN_BY = {"knee": "at the knee", "cv": "by held-out accuracy"}
+
+
+def scree(model: Model, basis: str = "eigenfaces") -> Figure:
+    """The variance along each component, and the share that the first k hold together."""
+    if basis == "eigenfaces":
+        variances, total = model.parts["spectrum"], model.eigenfaces.total_variance
+        title, note = "How the variance falls away over the eigenfaces", None
+    else:
+        variances = subjects.score_statistics(model, basis)[1]
+        total = float(variances.sum()) or 1
+        title = f"The variance of each component of {model.method}"
+        note = "Shares are of the variance of the training faces' scores, not of their pixels."
+    counts, kept = np.arange(1, len(variances) + 1), np.cumsum(variances) / total
+
+    figure = style.new_figure(12, 5.4)
+    style.headline(figure, title, note)
+    each = style.chart(figure, 1, 2, 1, xlabel="component", ylabel="variance")
+    each.set_yscale("log" if variances.any() else "linear")
+    together = style.chart(figure, 1, 2, 2, xlabel="components kept, k", ylim=(0, 1.03))
+    together.set_ylabel("cumulative share of the variance")
+    together.yaxis.set_major_formatter(PercentFormatter(1))
+    for axes, values in ((each, variances), (together, kept)):
+        axes.plot(counts, values, linewidth=2.2, marker="o" if len(counts) <= 40 else "")
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    _mark_shares(together, kept)
+
+    asked, k = model.parts["options"].k, model.eigenfaces.k
+    if basis == "eigenfaces" and asked is not None:
+        how = _CHOSEN_BY.get(str(asked), "as asked")
+        label = f"k = {k}, {how}: {kept[k - 1]:.1%} of the variance"
+        for axes in (each, together):
+            axes.axvline(k, color=style.PALETTE[1], linestyle="--", label=label)
+        each.legend(loc="upper right", fontsize=style.LABEL_SIZE, edgecolor="none", framealpha=1)
+    return figure
+
+
+def _mark_shares(axes: Axes, kept: Floats) -> None:
+    """Say how many components it takes to reach some round shares."""
+    reached = {int(np.searchsorted(kept, share)): share for share in (0.5, 0.8, 0.95)}
+    for index, share in reached.items():
+        if index < len(kept):
+            point = index + 1, float(kept[index])
+            axes.plot(*point, "o", color=style.INK)
+            label = f"{share:.0%} by k = {index + 1}"
+            text = axes.annotate(label, point, (8, -17), textcoords="offset points", bbox=_BACKING)
+            text.set_fontsize(style.LABEL_SIZE)
+
+
+def error(model: Model, data: Faces | None = None, basis: str = "eigenfaces") -> Figure:
+    """The reconstruction error against k. A method's is drawn beside that of the eigenfaces."""
+    normaliser = model.parts["normaliser"]
+    codecs = {subjects.basis_name(model, basis): subjects.codec_of(model, basis)}
+    codecs.setdefault("eigenfaces", model.eigenfaces)
+    groups = {
+        "training faces": subjects.training_faces(model, _MOST_FACES),
+        "unseen faces": subjects.unseen_faces(model, data, _MOST_FACES),
+    }
+    figure = style.new_figure(10, 5.6)
+    note = " ".join(shown.note for shown in groups.values()).strip()
+    style.headline(figure, "Reconstruction error against the number of components", note)
+    scale = "black is {:g}, white {:g}".format(*normaliser.value_range)
+    axes = style.chart(figure, xlabel="components kept, k", ylabel=f"RMSE ({scale})")
+    for (faces, shown), colour in zip(groups.items(), style.PALETTE, strict=False):
+        if not len(shown.crops):
+            continue
+        rows, most = normaliser.rows(shown.crops), None
+        for (name, codec), line in zip(codecs.items(), ("-", "--"), strict=False):
+            most = min(codec.encode(rows[:1]).shape[1], most or rows.shape[1])
+            # Close together where the curve bends, and at even steps after that.
+            counts = sorted({*counts_to_try(most), *np.linspace(1, most, 9, dtype=int).tolist()})
+            errors = measure.error_by_k(codec, rows, counts, normaliser)
+            label = f"{name}, {faces}"
+            dots = "o" * (most <= 40)
+            axes.plot(counts, errors, line + dots, color=colour, linewidth=2.2, label=label)
+    axes.set_ylim(bottom=0)
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    axes.legend(fontsize=style.LABEL_SIZE, frameon=False)
+    return figure
+
+
+def compression(model: Model, data: Faces | None = None) -> Figure:
+    """Held-out PSNR against coefficients and against bits per pixel, beside the DCT's."""
+    unseen = subjects.unseen_faces(model, data, measure.MOST_MEASURED)
+    result = measure.compression(model, unseen.crops if len(unseen.crops) else None)
+    note = unseen.note
+    if not len(unseen.crops):
+        note += f" Fitted again on {result.fitted:,} faces, tested on {result.measured:,} held out."
+    note += (
+        "\nBoth code the difference from the mean face. Bits are an ideal entropy coder's, for "
+        "rounded coefficients; the mean and basis are not counted."
+    )
+    figure = style.new_figure(12, 5.6)
+    style.headline(figure, "Compressing unseen faces: a learnt basis and a fixed one", note.strip())
+    exact = style.chart(figure, 1, 2, 1, xlabel="coefficients", ylabel="PSNR (dB)", xscale="log")
+    rounded = style.chart(figure, 1, 2, 2, xlabel="bits per pixel", xscale="log", sharey=exact)
+    for name, curves in result.curves.items():
+        exact.plot(curves.counts, curves.psnr_by_count, "o-", linewidth=2, markersize=4, label=name)
+        rounded.plot(curves.bits_per_pixel, curves.psnr_by_bits, "o-", linewidth=2, markersize=4)
+    exact.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    for axes in (exact, rounded):
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    exact.legend(fontsize=style.LABEL_SIZE, frameon=False, loc="upper left")
+    return figure

@@ -1,0 +1,168 @@
+import numpy as np
+import pytest
+from matplotlib.text import Text
+
+import eigenfaces as ef
+from eigenfaces.images.normalise import NORMALISATIONS
+from eigenfaces.plots.figures import KINDS, plot
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+
+
+def words(figure):
+    return " | ".join(text.get_text() for text in figure.findobj(Text))
+
+
+def pictures(figure):
+    return np.array([image.get_array() for image in figure.axes[0].images])
+
+
+def markers(axes, hollow=False):
+    lines = [line for line in axes.lines if line.get_marker() in "os^D"]
+    chosen = [line for line in lines if (line.get_markerfacecolor() == "none") == hollow]
+    return np.vstack([line.get_xydata() for line in chosen])
+
+
+@pytest.fixture(scope="module")
+def small(orl):
+    return orl[:, :, ::4, ::4]
+
+
+def train(faces, **options):
+    labels = np.repeat(np.arange(len(faces)), faces.shape[1])
+    return ef.train(
+        faces.reshape(-1, *faces.shape[2:]), labels, **{"method": "eigenfaces"} | options
+    )
+
+
+def test_the_grid_holds_the_mean_and_the_eigenfaces(model):
+    pca = model.eigenfaces
+    shown = pictures(plot(model, "eigenfaces", count=4)).reshape(5, -1)
+    np.testing.assert_array_equal(shown, [pca.mean, *pca.components[:4]])
+
+
+def test_a_component_moves_the_mean_by_standard_deviations(model, few):
+    rows = pictures(plot(model, "component", components=[2])).reshape(7, -1)
+    deviation = model.project(few[0])[:, 1].std(ddof=1)
+    expected = np.outer(np.arange(-3, 4) * deviation, np.arange(47) == 1)
+    np.testing.assert_allclose(model.eigenfaces.encode(rows), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize(("k", "reason"), [("knee", "at the knee"), ("cv", "by held-out")])
+def test_the_scree_goes_on_past_the_chosen_k_and_marks_it(small, k, reason):
+    model = train(small[:8], k=k)
+    figure = plot(model, "scree")
+    curve, mark = figure.axes[0].lines
+    singular = np.linalg.svd(np.cov(small[:8].reshape(80, -1).T / 255), compute_uv=False)
+    np.testing.assert_allclose(curve.get_ydata(), singular[:79], rtol=1e-3)
+    assert figure.axes[1].lines[0].get_ydata()[-1] == pytest.approx(1)
+    assert mark.get_xdata()[0] == model.eigenfaces.k < 79
+    assert reason in words(figure)
+
+
+def test_space_shows_the_scores_on_axes_that_stay_the_same(model):
+    first, late = (plot(model, "space", components=pair).axes[0] for pair in [(1, 2), (40, 30)])
+    np.testing.assert_allclose(markers(late), model.project(model.images)[:, [39, 29]], atol=1e-4)
+    assert first.get_xlim() == first.get_ylim() == late.get_xlim() == late.get_ylim()
+    zoomed = plot(model, "space", components=(40, 30), zoom=True).axes[0]
+    assert np.ptp(zoomed.get_xlim()) < np.ptp(late.get_xlim()) / 2
+
+
+def test_only_faces_not_trained_on_count_as_unseen(model, orl):
+    figure = plot(model, "space", ef.load_faces(orl[0], ["s1"] * 10))
+    expected = model.project(orl[0, 6:], 2)
+    np.testing.assert_allclose(markers(figure.axes[0], hollow=True), expected, atol=1e-4)
+    assert "4 unseen faces, as the model was trained on 6 of the 10" in words(figure)
+
+
+def test_thumbnails_do_not_overlap(model, orl):
+    axes = plot(model, "space", orl[20], thumbnails=True).axes[0]
+    boxes = np.array([image.get_extent() for image in axes.images])
+    gaps = np.abs(boxes[:, None, ::2] - boxes[:, ::2])
+    overlaps = (gaps < 0.999 * (boxes[0, 1::2] - boxes[0, ::2])).all(axis=2)
+    assert overlaps.sum() == len(boxes) > 10
+
+
+def test_a_crowd_is_drawn_as_a_stated_subset():
+    faces = np.random.default_rng(0).integers(0, 256, (700, 2, 8, 8), np.uint8)
+    figure = plot(train(faces), "space")
+    assert "1,200 of the 1,400 training faces. 40 of the 700 people" in words(figure)
+    keys = {(key.get_color(), key.get_marker()) for key in figure.legends[0].legend_handles}
+    assert len(keys) == 41
+
+
+def test_names_stay_text_in_the_legend(small):
+    names = ["_under", r"$\oops$", "漢字", "a\x1bb"]
+    model = ef.train(small[:4, 0], names, method="eigenfaces")
+    figure = plot(model, "space", components=(1, 2, 3))
+    figure.draw_without_rendering()
+    shown = {text.get_text() for text in figure.legends[0].texts}
+    assert shown == {"\u200b_under", r"\$\oops\$", "漢字", r"a\x1bb"}
+
+
+def test_error_falls_to_nothing_for_training_faces_only(model, orl):
+    training, unseen = plot(model, "error", orl[20, :1]).axes[0].lines
+    assert training.get_ydata()[-1] < 1e-4
+    expected = [step.rmse for step in model.reconstructions(orl[20, 0], unseen.get_xdata())]
+    assert unseen.get_ydata() == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_method_shows_its_own_basis_and_its_error_beside_the_eigenfaces(small):
+    model = train(small[:5], method="dct", k=6)
+    assert np.ptp(pictures(plot(model, "eigenfaces", basis="method"))[0]) == 0  # the flat cosine
+    cosines, learnt = plot(model, "error", basis="method").axes[0].lines
+    assert (learnt.get_ydata() < cosines.get_ydata()).all()
+    assert len(pictures(plot(model, "component", basis="method"))) == 21
+
+
+def test_robust_has_a_space_but_no_pictures(model):
+    assert len(markers(plot(model, "space", basis="method").axes[0])) == 48
+    assert "robust" in words(plot(model, "scree", basis="method"))
+    for kind in ("eigenfaces", "error", "component"):
+        with pytest.raises(ef.InputError, match=r"robust .* pixels.*Leave out --basis"):
+            plot(model, kind, basis="method")
+
+
+@pytest.mark.parametrize("normalize", NORMALISATIONS)
+def test_the_mean_face_is_visible_under_every_normalisation(small, normalize):
+    model = train(small[:3], normalize=normalize)
+    mean = plot(model, "eigenfaces", count=1).axes[0].images[0]
+    assert np.ptp(mean.norm(mean.get_array())) > 0.2
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_small_models_are_drawn_or_refused(small, kind):
+    unlabelled, alone = ef.train(small[:5, 0]), train(small[:1])
+    for model in (unlabelled, alone):
+        plot(model, kind).draw_without_rendering()
+    for model, refused in [
+        (train(small[:4], k=1), ["space"]),
+        (ef.train(small[0, :1]), list(KINDS)[1:]),
+    ]:
+        if kind in refused:
+            with pytest.raises(ef.InputError, match="component"):
+                plot(model, kind)
+        else:
+            plot(model, kind).draw_without_rendering()
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "message"),
+    [
+        ("pie", {}, "Choose from eigenfaces, scree"),
+        ("scree", {"data": "faces"}, "no option data"),
+        ("error", {"thumbnails": True}, "no option thumbnails"),
+        ("space", {"components": (1, 48)}, "no component 48"),
+        ("space", {"components": (0, 1)}, "counted from 1"),
+        ("space", {"components": (2, 2)}, "different"),
+        ("space", {"components": 2}, "two or three"),
+        ("space", {"components": (1, 2, 3), "thumbnails": True}, "flat"),
+        ("space", {"embedding": "tsne"}, "isomap, lle"),
+        ("space", {"basis": "other"}, "no basis"),
+        ("component", {"components": [(1, 2), (3, 4)]}, "no component"),
+        ("eigenfaces", {"count": 0}, "room for"),
+    ],
+)
+def test_wrong_options_are_refused(model, kind, options, message):
+    with pytest.raises(ef.InputError, match=message):
+        plot(model, kind, **options)

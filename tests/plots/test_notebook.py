@@ -1,0 +1,40 @@
+import base64
+import io
+import re
+from types import SimpleNamespace
+
+import numpy as np
+from PIL import Image
+
+import eigenfaces as ef
+from eigenfaces.plots.notebook import evaluation_html, model_html, recognition_html
+
+NAME = "<img src=x onerror=alert(1)>"
+
+
+def images(html):
+    found = re.findall(r'base64,([^"]+)"', html)
+    return [np.array(Image.open(io.BytesIO(base64.b64decode(each)))) for each in found]
+
+
+def test_a_model_shows_its_mean_face_and_eigenfaces(orl):
+    faces = orl[:9, 0, ::2, ::2]
+    html = model_html(ef.train(faces))
+    assert "9 faces without names" in html
+    assert len(images(html)) == 8
+    np.testing.assert_allclose(images(html)[0], faces.mean(axis=0), atol=0.51)
+
+
+def test_an_answer_shows_the_face_and_keeps_names_as_text(orl):
+    model = ef.train(orl[:2, 0], [NAME, "b"], method="eigenfaces")
+    html = recognition_html(model.recognize(orl[0, 0], closed_set=True))
+    assert NAME not in html
+    assert html.count("&lt;img src=x") == 2
+    assert len(images(html)) == 1
+    assert "&lt;b&gt;" in recognition_html(ef.Recognition("a.png", "error", error="<b>"))
+
+
+def test_an_evaluation_is_a_table():
+    html = evaluation_html(SimpleNamespace(table=lambda: [["method", "error"], ["a&b", "1%"]]))
+    assert "<th>method</th><th>error</th>" in html
+    assert "<td>a&amp;b</td><td>1%</td>" in html

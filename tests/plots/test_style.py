@@ -1,0 +1,64 @@
+import io
+
+import matplotlib
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.cbook import is_math_text
+from PIL import Image
+
+from eigenfaces import InputError
+from eigenfaces.plots import style
+from eigenfaces.plots.fonts import families_for
+from eigenfaces.plots.saving import save_figure
+from eigenfaces.plots.sheets import contact_sheet
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+FACES = np.random.default_rng(0).integers(0, 256, (3, 12, 10), np.uint8)
+
+
+@given(st.text("$\\_a\n\x1b\u202e", max_size=30), st.integers(1, 12))
+def test_plain_text_is_short_and_never_mathematics(text, most):
+    line = style.plain(text, most)
+    assert not is_math_text(line)
+    assert not line.startswith("_")
+    shown = line.replace(r"\$", "$").removeprefix("\u200b")
+    assert shown.isprintable()
+    assert len(shown) <= most
+
+
+def test_a_caption_is_the_same_whether_or_not_it_was_made_plain():
+    name = r"$\oops$"
+    figure = contact_sheet(FACES[:2], [name, style.plain(name)])
+    assert [text.get_text() for text in figure.axes[0].texts] == [r"\$\oops\$"] * 2
+
+
+def test_another_font_stands_in_for_a_missing_character():
+    assert families_for("Zoë Ж") == ["DejaVu Sans"]
+    assert len(families_for("\U0001d400")) == 2  # a bold A, which matplotlib's own fonts have
+
+
+def test_a_figure_shows_in_a_notebook_and_changes_no_setting():
+    before = matplotlib.rcParams.copy()
+    png = contact_sheet(FACES, ["漢字", "देव", "\U0010fffd"], title="A")._repr_png_()
+    assert Image.open(io.BytesIO(png)).format == "PNG"
+    assert dict.__eq__(matplotlib.rcParams, before)
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.PNG", b"\x89PNG"), ("a.svg", b"<?xml"), ("a.pdf", b"%PDF")]
+)
+def test_the_same_figure_gives_the_same_file(tmp_path, name, start):
+    def written():
+        save_figure(contact_sheet(FACES, ["漢", "b", "c"]), tmp_path / name)
+        return (tmp_path / name).read_bytes()
+
+    first = written()
+    assert first.startswith(start)
+    assert first == written()
+
+
+def test_an_unknown_format_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"\.svg"):
+        save_figure(style.new_figure(1, 1), tmp_path / "a.txt")
