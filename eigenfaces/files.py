@@ -1,5 +1,6 @@
 """Write a file whole or not at all."""
 
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +12,22 @@ from eigenfaces.errors import InputError
 PathLike = str | os.PathLike[str]
 
 
+def beside(target: Path, ending: str) -> Path:
+    """A hidden companion of a file, with a name that is not too long for the file system."""
+    return target.with_name(f".{target.name[:56]}.{ending}")
+
+
+def remove_drafts(target: Path) -> None:
+    """Delete what a killed process left of a file. No other may be writing it now."""
+    for draft in target.parent.glob(glob.escape(beside(target, "").name) + "????????.part"):
+        draft.unlink(missing_ok=True)
+
+
 @contextmanager
 def written_whole(path: PathLike, private: bool = False) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is complete and on the disk."""
     target = Path(path).resolve()  # through a link, so that the link stays
-    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
+    draft = beside(target, f"{os.urandom(4).hex()}.part")
     mode = 0o600 if private else 0o666
     try:
         if target.exists() and not target.is_file():

@@ -14,10 +14,10 @@ _SEARCH_SIDES = (200, 720)  # a picture is searched at a scale within these, as 
 _SMALLEST_FACE = 30  # pixels at that scale; the cascade's own window has 24
 
 
-def detect(pixels: Pixels, angle: float = 0, hits: int = 1) -> list[Pose]:
+def detect(pixels: Pixels, angle: float = 0, hits: int = 2) -> list[Pose]:
     """Squares that may hold a face turned by about `angle`, largest first.
 
-    Each takes `hits` overlapping windows. With one, few faces are missed and many finds are false.
+    Each takes `hits` overlapping windows: more hits give fewer false finds, and miss more faces.
     """
     height, width = pixels.shape
     side = (height * width) ** 0.5

@@ -19,7 +19,7 @@ PHOTO_FRAME: Frame = (0, 0.05, 0.95)
 
 _TILT = 18  # degrees; the detector itself copes with about 10
 # Likeness. Aligning lifts that of a false detection too, so these lie above a template's floor.
-_POSSIBLE, _LIKELY, _SURE = 0.32, 0.39, 0.44
+_POSSIBLE, _LIKELY, _SURE = 0.37, 0.4, 0.44
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ def learn_template(photos: Sequence[Pixels], shape: Shape) -> Template | None:
     """Align the photos' largest faces to their own mean, twice over. None if there are none."""
 
     def largest(pixels: Pixels) -> list[tuple[Pixels, Pose]]:
-        squares = detect(pixels, hits=3) or detect(pixels)
+        squares = detect(pixels, hits=4) or detect(pixels)
         return [(pixels, square.moved(*PHOTO_FRAME)) for square in squares[:1]]
 
     def sharpened(template: Template) -> Template:

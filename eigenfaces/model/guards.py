@@ -1,11 +1,11 @@
 """Keep a model file from losing what cannot be made again."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from eigenfaces.errors import InputError
-from eigenfaces.files import PathLike
+from eigenfaces.files import PathLike, beside, remove_drafts
 from eigenfaces.model.storage import StoredParts
 from eigenfaces.text import counted
 
@@ -36,11 +36,18 @@ def locked(path: PathLike) -> Iterator[None]:
         return
     from filelock import FileLock
 
+    lock_file = beside(target, "lock")
     try:
-        lock = FileLock(target.with_name(f".{target.name[:100]}.lock")).acquire()
+        lock = FileLock(lock_file).acquire()
     except OSError as error:
         raise InputError(
             f"{path} cannot be changed ({error.strerror}). Choose a folder you can write to."
         ) from None
     with lock:
-        yield
+        try:
+            remove_drafts(target)  # they may hold people who have been removed since
+            yield
+        finally:
+            # Whoever waits for the lock notices that its file is gone, and makes another.
+            with suppress(OSError):
+                lock_file.unlink()

@@ -33,8 +33,7 @@ def scores_of(parts: Parts, crops: Pixels, k: Count, basis: str) -> Floats:
         scores = encode(subspace, LazyRows(crops, pixels))
     else:
         rows = LazyRows(crops, lambda batch: method.describe(batch, pixels))
-        gallery = recogniser_of(parts)[0].gallery if method.long_codes else None
-        scores = encode(subspace, rows, gallery)
+        scores = encode(subspace, rows, recogniser_of(parts)[0].gallery.basis)
     return scores[:, : _count(subspace, k)]
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from eigenfaces.errors import InputError
-from eigenfaces.recognition.gallery import Gallery, mahalanobis_scale
+from eigenfaces.recognition.gallery import fit_gallery
 from eigenfaces.recognition.splits import evenly, photo_folds
 from eigenfaces.subspaces.examples import Examples
 from eigenfaces.subspaces.pca import fit_pca, snapshot_coordinates
-from eigenfaces.subspaces.rows import Floats, Indices, unit_length
+from eigenfaces.subspaces.rows import Floats, Indices
 
 
 def knee(eigenvalues: Floats) -> int:
@@ -32,9 +32,7 @@ def hits_by_k(
     """How many test scores have the right nearest neighbour, on the first k components."""
 
     def hits(k: int) -> int:
-        points = unit_length(train[:, :k]) if metric == "cosine" else train[:, :k]
-        scale = mahalanobis_scale(points) if metric == "mahalanobis" else None
-        gallery = Gallery(metric, points if scale is None else points * scale, people, scale=scale)
+        gallery = fit_gallery(metric, train[:, :k], people)
         return int((people[gallery.nearest(test[:, :k]).photos[:, 0]] == truth).sum())
 
     return [hits(k) for k in counts]

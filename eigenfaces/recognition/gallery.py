@@ -106,6 +106,15 @@ class Gallery:
         return np.column_stack([self.points, squared_lengths(self.points) / 2])
 
 
+def fit_gallery(
+    metric: str, codes: Floats, people: Indices, basis: Floats | None = None
+) -> Gallery:
+    """A gallery of codes. With a `basis`, they are given as their scores on it."""
+    points = unit_length(codes) if metric == "cosine" else codes
+    scale = mahalanobis_scale(points) if metric == "mahalanobis" else None
+    return Gallery(metric, points if scale is None else points * scale, people, basis, scale)
+
+
 def mahalanobis_scale(points: Floats) -> Floats:
     """One over each axis' standard deviation, regularised.
 

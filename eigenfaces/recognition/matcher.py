@@ -1,24 +1,17 @@
 """A method fitted to known faces: its subspace, and their gallery in it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from eigenfaces.errors import InputError
 from eigenfaces.parallel import with_progress
-from eigenfaces.recognition.gallery import Gallery, mahalanobis_scale
+from eigenfaces.recognition.gallery import Gallery, fit_gallery
 from eigenfaces.recognition.method import Method
 from eigenfaces.recognition.splits import evenly
 from eigenfaces.subspaces.examples import Examples, Subspace
 from eigenfaces.subspaces.pca import fit_pca
-from eigenfaces.subspaces.rows import (
-    Floats,
-    Indices,
-    Rows,
-    blocks,
-    group_means,
-    squared_lengths,
-)
+from eigenfaces.subspaces.rows import Floats, Indices, Rows, blocks, group_means
 
 _GALLERY_RANKS = (256, 512)
 
@@ -51,31 +44,24 @@ def fit_matcher(
         fitted = method.fitted_on(people)
         subspace = method.fit(examples if len(fitted) == len(rows) else examples.take(fitted), k)
 
-    gallery = Gallery(metric or method.metric, np.empty((0, 0)), people)
+    basis = None
     if not method.long_codes:
-        points = _pulled(gallery.place(encode(subspace, rows)), people, method.pull)
+        codes = encode(subspace, rows)
     else:
         sample = evenly(len(rows), method.fit_sample or len(rows))
         codes = encode(subspace, rows[sample])
-        rank = int(np.clip(2 * gallery.person_count, *_GALLERY_RANKS))
-        spanning = _pulled(codes, people[sample], method.pull)
-        gallery = replace(gallery, basis=fit_pca(spanning, rank, centre=False).components)
-        whole = len(sample) == len(rows)
-        points = gallery.place(codes) if whole else encode(subspace, rows, gallery)
-        points = _pulled(points, people, method.pull)
-    if gallery.metric == "cosine":
-        points /= np.sqrt(squared_lengths(points) + np.finfo(points.dtype).tiny)[:, None]
-    if gallery.metric == "mahalanobis":
-        gallery = replace(gallery, scale=(scale := mahalanobis_scale(points)))
-        points *= scale
-    return Matcher(subspace, replace(gallery, points=points))
+        rank = int(np.clip(2 * len(rows) // 3, *_GALLERY_RANKS))
+        basis = fit_pca(_pulled(codes, people[sample], method.pull), rank, centre=False).components
+        codes = codes @ basis.T if len(sample) == len(rows) else encode(subspace, rows, basis)
+    codes = _pulled(codes, people, method.pull)
+    return Matcher(subspace, fit_gallery(metric or method.metric, codes, people, basis))
 
 
-def encode(subspace: Subspace, rows: Rows, gallery: Gallery | None = None) -> Floats:
-    """The codes of any number of rows, or their points in a `gallery`, a block at a time."""
+def encode(subspace: Subspace, rows: Rows, basis: Floats | None = None) -> Floats:
+    """The codes of any number of rows, or their scores on a `basis`, a block at a time."""
     pieces = list(blocks(*rows.shape))
     codes = (subspace.encode(rows[b]) for b in with_progress(pieces, "Projecting", len(pieces)))
-    return np.concatenate([gallery.place(each) if gallery else each for each in codes])
+    return np.concatenate([each if basis is None else each @ basis.T for each in codes])
 
 
 def _pulled(points: Floats, people: Indices, pull: float) -> Floats:

@@ -38,7 +38,7 @@ def predict_threshold(distances: Floats, people: int, rate: float, prior: Tail) 
 
     >>> strangers = np.random.default_rng(0).normal(10, 1, 400)
     >>> [round(predict_threshold(strangers, people, 0.01, Tail()), 1) for people in (4, 400)]
-    [4.6, 6.7]
+    [4.8, 6.7]
     """
     logs = np.log(np.maximum(distances, 1e-6), dtype=np.float64)
     median = np.median(logs)

@@ -37,7 +37,9 @@ def _block_lanczos(matrix: Matrix, count: int) -> tuple[Matrix, Matrix] | None:
     next_check = 2 * count + 6 * _BLOCK
     for end in range(_BLOCK, most + 1, _BLOCK):
         start = end - _BLOCK
-        basis[start:end] = _orthonormal(block, basis[:start])
+        if (fresh := _orthonormal(block, basis[:start])) is None:
+            return None
+        basis[start:end] = fresh
         block = basis[start:end] @ matrix
         projected[start:end, :end] = block @ basis[:end].T  # eigh reads the lower triangle only
         block -= projected[start:end, :end] @ basis[:end]
@@ -52,17 +54,16 @@ def _block_lanczos(matrix: Matrix, count: int) -> tuple[Matrix, Matrix] | None:
     return None
 
 
-def _orthonormal(block: Matrix, basis: Matrix) -> Matrix:
-    """Orthonormal rows that span `block` and are at right angles to `basis`."""
-    block = np.linalg.qr(block.T)[0].T
-    # Scaling to unit length has magnified what rounding left of the basis.
-    for _ in range(2):
+def _orthonormal(block: Matrix, basis: Matrix) -> Matrix | None:
+    """Orthonormal rows that span `block`, at right angles to `basis`. None if it adds nothing."""
+    for _ in range(3):
+        block = np.linalg.qr(block.T)[0].T
+        # Scaling to unit length magnifies what rounding has left of the basis.
         overlap = block @ basis.T
         block = block - overlap @ basis
         if np.abs(overlap).max(initial=0) < 1e-8:
-            break
-        block = np.linalg.qr(block.T)[0].T
-    return block
+            return block
+    return None
 
 
 def _may_hide_repeats(values: Matrix) -> bool:

@@ -1,0 +1,79 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import eigenfaces as ef
+
+
+def arrays(model, path):
+    model.save(path, force=True)
+    with np.load(path) as members:
+        return {name: members[name] for name in members if "enrolled" not in name}
+
+
+def assert_same_model(first, second, folder):
+    ours, theirs = arrays(first, folder / "a.npz"), arrays(second, folder / "b.npz")
+    assert ours.keys() == theirs.keys()
+    for name in ours.keys() - {"manifest.json"}:
+        np.testing.assert_array_equal(ours[name], theirs[name], name)
+    assert first.threshold == second.threshold
+
+
+@pytest.mark.parametrize("method", ["robust", "eigenfaces"])
+def test_enrolling_and_removing_equal_training_afresh(few, method, tmp_path):
+    images, labels = few
+    model = ef.train(images[6:], labels[6:], method=method)
+    assert model.enroll("s1", images[5::-1]) == 6
+    assert_same_model(model, ef.train(images, labels, method=method), tmp_path)
+    assert model.remove("s8", "s7") == 12
+    assert_same_model(model, ef.train(images[:36], labels[:36], method=method), tmp_path)
+
+
+def test_nothing_of_a_removed_person_stays(model_file, orl):
+    before = model_file.read_bytes()
+    with ef.edit_model(model_file) as model:
+        model.enroll("Ada Lovelace", orl[20])
+    assert b"Ada Lovelace" in model_file.read_bytes()
+    with ef.edit_model(model_file) as model:
+        model.remove("Ada Lovelace")
+    assert model_file.read_bytes() == before
+
+
+def test_a_photo_counts_once_and_a_name_has_one_spelling(model_file, orl):
+    model = ef.load_model(model_file)
+    assert model.enroll("Jose\u0301", [orl[20, 0], orl[20, 0]]) == 1
+    assert model.enroll("Jos\u00e9", orl[20, :2]) == 1
+    assert model.enroll("Jos\u00e9", orl[20, 0]) == 0
+    assert model.people["Jos\u00e9"] == 2
+
+
+def test_a_refused_change_changes_nothing(model_file):
+    model = ef.load_model(model_file)
+    with pytest.raises(ef.InputError, match="nobody called s11. Did you mean s1"):
+        model.remove("s2", "s11")
+    with pytest.raises(ef.InputError, match="with nobody"):
+        model.remove(*model.people)
+    with pytest.raises(ef.InputError, match="missing.png does not exist"):
+        model.enroll("Ada", "missing.png")
+    assert len(model.people) == 8
+
+
+def test_enrolments_at_once_lose_nothing(model_file, orl_folder):
+    command = [sys.executable, "-m", "eigenfaces", "enroll", model_file]
+    names = ["s20", "s21", "s22"]
+    processes = [subprocess.Popen([*command, name, orl_folder / name]) for name in names]
+    assert [process.wait() for process in processes] == [0, 0, 0]
+    assert set(names) < set(ef.load_model(model_file).people)
+
+
+def test_saving_does_not_lose_what_another_enrolled(model_file, orl):
+    first, second = ef.load_model(model_file), ef.load_model(model_file)
+    first.enroll("Ada", orl[20])
+    first.save(model_file)
+    with pytest.raises(ef.InputError, match="10 enrolled faces"):
+        second.save(model_file)
+    first.remove("Ada")
+    first.save(model_file)
+    assert "Ada" not in ef.load_model(model_file).people

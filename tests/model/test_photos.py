@@ -1,0 +1,102 @@
+"""Whole photos, made by placing sample faces on a backdrop."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from skimage import data
+
+import eigenfaces as ef
+
+PEOPLE = [0, 1, 2, 4, 6]
+
+
+def photo(*placed, size=(400, 300)):
+    """Each face comes with its centre, scale and turn."""
+    canvas = Image.new("L", size, 60)
+    for face, (x, y), scale, degrees in placed:
+        head = Image.fromarray(face).resize((round(92 * scale), round(112 * scale)))
+        head = head.rotate(degrees, Image.Resampling.BILINEAR, expand=True, fillcolor=60)
+        canvas.paste(head, (x - head.width // 2, y - head.height // 2))
+    return np.asarray(canvas)
+
+
+def anywhere(face, seed):
+    x, y, scale, degrees = np.random.default_rng(seed).uniform(
+        [110, 110, 0.9, -14], [290, 190, 1.5, 14]
+    )
+    return photo((face, (int(x), int(y)), scale, degrees))
+
+
+def centre(box):
+    return box[0] + box[2] / 2, box[1] + box[3] / 2
+
+
+@pytest.fixture(scope="module")
+def album(orl):
+    photos = [anywhere(orl[p, n], 10 * p + n) for p in PEOPLE for n in range(5)]
+    return photos, [str(p) for p in PEOPLE for _ in range(5)]
+
+
+@pytest.fixture(scope="module")
+def photo_model(album):
+    return ef.train(*album)
+
+
+def test_photos_are_told_from_crops_and_their_people_named(photo_model, orl):
+    assert photo_model.info()["trained_on"] == "photos"
+    assert "whole photos" in " ".join(photo_model.notes)
+    probes = [anywhere(orl[p, n], 10 * p + n) for p in PEOPLE for n in (5, 6, 7)]
+    answers = photo_model.recognize_many(probes, closed_set=True)
+    assert sum(a.label == str(PEOPLE[i // 3]) for i, a in enumerate(answers)) >= 14
+
+
+def test_alignment_undoes_shift_scale_and_turn(photo_model, orl):
+    crops = [photo_model.crop(anywhere(orl[6, 0], seed)).ravel() for seed in range(4)]
+    assert np.corrcoef(crops).min() > 0.93
+
+
+def test_large_tight_crops_are_left_alone(orl):
+    crops = [np.asarray(Image.fromarray(face).resize((184, 224))) for face in orl[:20, 0]]
+    np.testing.assert_array_equal(ef.load_faces(crops).images, crops)
+
+
+def test_a_photo_without_a_face(photo_model, album):
+    for image in (photo(), data.coffee(), data.rocket()):
+        assert photo_model.recognize(image).status == "no_face"
+    faces = ef.load_faces([*album[0][:5], photo()], detect="always")
+    assert len(faces) == 5
+    assert "No face was found in image 6" in faces.summary()[-1]
+
+
+def test_a_group_gives_a_box_each_in_the_upright_original(photo_model, orl, tmp_path):
+    places = [(1500, 600), (500, 900)]
+    group = photo((orl[1, 0], places[0], 6, 5), (orl[4, 0], places[1], 4, -8), size=(3200, 3000))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(group)).save(tmp_path / "group.jpg", exif=exif)
+    answers = photo_model.recognize_all(tmp_path / "group.jpg")
+    assert [answer.label for answer in answers] == ["1", "4"]
+    assert np.abs(np.subtract([centre(a.box) for a in answers], places)).max() < 90
+
+
+def test_of_several_faces_the_one_that_fits_the_person_is_used(photo_model, album, orl, tmp_path):
+    both = photo((orl[11, 0], (110, 150), 1.6, 0), (orl[0, 6], (300, 150), 1.1, 0))
+    faces = ef.load_faces([*album[0][:5], both], ["0"] * 6)
+    assert photo_model.recognize(faces.images[-1], closed_set=True).label == "0"
+    photo_model.save(tmp_path / "m.npz")
+    model = ef.load_model(tmp_path / "m.npz")
+    assert [model.enroll("0", both), model.enroll("0", both)] == [1, 0]
+    assert [answer.label for answer in model.recognize_all(both)] == [None, "0"]
+
+
+def test_a_model_of_crops_searches_other_sizes(model, orl):
+    answer = model.recognize(photo((orl[2, 1], (250, 140), 1.4, 8)))
+    assert answer.label == "s3"
+    assert centre(answer.box) == pytest.approx((250, 140), abs=15)
+    enlarged = model.recognize(Image.fromarray(orl[2, 1]).resize((276, 336)))
+    assert (enlarged.label, enlarged.box) == ("s3", None)
+
+
+def test_detect_never_holds_for_probes(few, orl):
+    model = ef.train(*few, method="eigenfaces", detect="never")
+    assert model.recognize(anywhere(orl[0, 0], 0), closed_set=True).box is None

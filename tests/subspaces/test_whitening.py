@@ -1,0 +1,27 @@
+import numpy as np
+from numpy.testing import assert_allclose
+from scipy.linalg import block_diag, fractional_matrix_power
+
+from eigenfaces.subspaces import whitening
+from eigenfaces.subspaces.examples import Examples
+
+
+def test_it_equals_the_inverse_root_of_the_regularised_scatter():
+    random = np.random.default_rng(0)
+    rows, probes = random.normal(size=(12, 40)), random.normal(size=(5, 40))
+    means = np.repeat(rows.reshape(4, 3, 40).mean(axis=1), 3, axis=0)
+    changes = rows - means + np.repeat(whitening._MEAN_SHARES, 20) * (means - rows.mean(axis=0))
+    scatter = block_diag(*(half.T @ half for half in np.hsplit(changes, 2)))
+    scatter += whitening._FLOOR * np.trace(scatter) * np.eye(40)
+    white = (probes - rows.mean(axis=0)) @ fractional_matrix_power(scatter, -0.5)
+    expected = np.sign(white) * np.abs(white) ** whitening._POWER
+    fitted = whitening.fit_whitening(Examples(rows, np.repeat(np.arange(4), 3), (5, 8)))
+    assert_allclose(
+        fitted.encode(probes), expected / np.linalg.norm(expected, axis=1, keepdims=True), atol=1e-6
+    )
+
+
+def test_taking_people_away_takes_their_nuisances_too():
+    people = np.array([0, 0, 1, 2])
+    examples = Examples(np.eye(4), people, (2, 2), np.arange(8.0).reshape(2, 1, 4), people[[0, 3]])
+    assert examples.take(np.array([0, 2])).nuisances.tolist() == [[[0, 1, 2, 3]]]
