@@ -1,0 +1,137 @@
+"""Write the explorer: one HTML file with its style, script and faces inside."""
+
+from base64 import b64encode
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from eigenfaces.files import PathLike, written_whole
+from eigenfaces.model.inputs import Images
+from eigenfaces.model.model import Model
+from eigenfaces.model.summary import what_was_learnt
+from eigenfaces.recognition.methods import METHODS
+from eigenfaces.report.contents import choose_faces, gather, room_for_probes
+from eigenfaces.report.pictures import PageSpace
+from eigenfaces.report.probes import Probes, list_probes, read_probes
+from eigenfaces.text import counted, printable
+
+MAX_BYTES = 24_000_000
+_MOST_FACES = 3000  # more would only crowd the plot
+_FACE_BYTES = 16_000_000  # of all pictures before compression, as a first try
+
+_STYLES = ("base", "controls", "sections")
+# They are joined into one module, so each can use what the ones before it declare.
+_SCRIPTS = (
+    *("dom", "data", "pictures", "picker", "axes", "chart", "gestures", "scatter"),
+    *("overview", "reconstruct", "space", "mix", "answers", "probes", "main"),
+)
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a page holds."""
+
+    faces: int  # training faces
+    people: int
+    components: int
+    probes: int  # their faces, and their images without one
+    left_out: tuple[str, ...]  # sentences, also on the page, on where it is less than the model
+    notes: tuple[str, ...] = ()  # on probes that could not be used; these are not on the page
+    size: int = 0  # in bytes
+
+    def __str__(self) -> str:
+        whose = f" of {counted(self.people, 'person', 'people')}" if self.people else ""
+        probes = f", {counted(self.probes, 'probe')}" if self.probes else ""
+        components = counted(self.components, "component")
+        return f"{counted(self.faces, 'face')}{whose}{probes} and {components}"
+
+
+def write_report(
+    model: Model,
+    path: PathLike,
+    probes: Images | None = None,
+    credit: str | None = None,
+    strict: bool = False,
+) -> Report:
+    """Write a page for exploring the model, which opens from disk. It contains the faces.
+
+    `probes` are faces that the model has not seen, to show with its answers. A damaged one is
+    marked so, or with `strict` is an error. `credit` is text for the footer.
+    """
+    space = PageSpace(model)
+    listing = None if probes is None else list_probes(model, probes)
+    room = min(_MOST_FACES, _FACE_BYTES // (len(space.mean) + 8 * space.pca.k))
+    while True:
+        read = Probes([], 0, 0, [])
+        if listing is not None:
+            read = read_probes(model, listing, room_for_probes(model, room), strict)
+        data = gather(model, space, choose_faces(model, read.found, room), read.found)
+        counts = len(data["faces"]), len(data["people"]), space.pca.k, len(read.found)
+        report = Report(*counts, _left_out(model, space, data, read), tuple(read.notes))
+        page = _render(model, data, report, credit)
+        # How well the pictures compress shows only now.
+        if len(page) <= MAX_BYTES or room < 30:
+            break
+        room = room * 2 // 3
+    with written_whole(path) as file:
+        file.write(page)
+    return replace(report, size=len(page))
+
+
+def _left_out(
+    model: Model, space: PageSpace, data: dict[str, Any], read: Probes
+) -> tuple[str, ...]:
+    lines = []
+    if (faces := len(data["faces"])) < len(model.images):
+        people = f", of {len(data['people']):,} of its {len(model.people):,} people"
+        lines.append(
+            f"The page shows a subset: {faces:,} of the model's {len(model.images):,} faces"
+            f"{people if len(data['people']) < len(model.people) else ''}."
+        )
+    if space.pca.k < model.eigenfaces.k:
+        lines.append(
+            f"The page holds the first {space.pca.k} of the model's "
+            f"{model.eigenfaces.k:,} components."
+        )
+    if space.shape != model.shape:
+        full, reduced = (f"{width}x{height}" for height, width in (model.shape, space.shape))
+        lines.append(
+            f"Pictures are reduced from {full} to {reduced} pixels; "
+            "scores and errors are those of the full size."
+        )
+    if read.images_read < read.images_given:
+        lines.append(
+            f"The probes are a subset: {read.images_read:,} of the {read.images_given:,} images."
+        )
+    return tuple(lines)
+
+
+def _render(model: Model, data: dict[str, Any], report: Report, credit: str | None) -> bytes:
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.filters.update(counted=counted, digest=_digest)
+    page = environment.from_string(_read("page.html")).render(
+        style="\n".join(_read(f"style/{name}.css") for name in _STYLES),
+        script="\n".join(_read(f"script/{name}.js") for name in _SCRIPTS),
+        data=data,
+        report=report,
+        info=model.info(),
+        method=METHODS[model.method],
+        learnt=what_was_learnt(model.parts),
+        credit=credit and printable(" ".join(credit.split())),
+    )
+    return page.encode()
+
+
+def _read(name: str) -> str:
+    return files("eigenfaces.report").joinpath(name).read_text("utf-8")
+
+
+def _digest(text: str) -> str:
+    """By this the page's security policy allows its own style and script, and no other."""
+    return "sha256-" + b64encode(sha256(text.encode()).digest()).decode()

@@ -1,0 +1,85 @@
+"""Read the probes, and ask the model about each face in them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigenfaces.datasets.cropping import nothing_usable
+from eigenfaces.datasets.entries import Entry, Listing
+from eigenfaces.datasets.faces import problem
+from eigenfaces.errors import InputError
+from eigenfaces.images.framing import Face
+from eigenfaces.model import inputs
+from eigenfaces.model.answers import name_crops
+from eigenfaces.model.model import Model
+from eigenfaces.model.results import Recognition
+from eigenfaces.recognition.splits import evenly
+
+NEAREST = 3  # people shown beside a probe
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A face in an image, or an image without one."""
+
+    image: str  # its name within the data set
+    label: str | None  # the name that it came filed under
+    answer: Recognition | None  # None from a model without names
+    face: Face | None = None
+
+
+@dataclass(frozen=True)
+class Probes:
+    found: list[Probe]
+    images_read: int
+    images_given: int
+    notes: list[str]  # for the user alone, as they give paths on this machine
+
+
+def list_probes(model: Model, data: inputs.Images) -> Listing:
+    """The images, with their names if they have any. Of split data, the half for testing."""
+    listing = inputs.labelled(data, model.shape)
+    return listing.test or listing
+
+
+def read_probes(model: Model, listing: Listing, most: int, strict: bool) -> Probes:
+    """Up to `most` probes from all over the listing. The images left out are not read."""
+    if not listing.entries:
+        raise InputError("No probes were given. Give at least one image, or leave them out.")
+    entries = [listing.entries[i] for i in evenly(len(listing.entries), most)]
+    results = list(inputs.faces_found(model.parts, entries))
+    unreadable = [str(each) for each in results if isinstance(each, InputError)]
+    if len(unreadable) == len(entries):
+        raise nothing_usable(len(entries), unreadable[0])
+    problems = [problem(skip) for skip in listing.skipped if skip.damaged] + unreadable
+    if strict and problems:
+        raise InputError(problems[0])
+
+    images = [_in_image(*pair) for pair in zip(entries, results, strict=True)]
+    # Group photos can bring more faces than there is room for. Their smallest go first.
+    ranks = [rank for image in images for rank in range(len(image))]
+    every = [probe for image in images for probe in image]
+    found = [every[i] for i in sorted(np.argsort(ranks, kind="stable")[:most])]
+    notes = [f"Skipped: {each}" for each in problems]
+    if len(found) < len(every):
+        notes.append(f"The page has room for {len(found)} of the probes' {len(every)} faces.")
+    return Probes(_answered(model, found), len(entries), len(listing.entries), notes)
+
+
+def _in_image(entry: Entry, faces: list[Face] | InputError) -> list[Probe]:
+    if isinstance(faces, InputError) or not faces:
+        nothing = Recognition(entry.name, "error" if faces else "no_face")
+        return [Probe(entry.name, entry.label, nothing)]
+    if len(faces) == 1:
+        return [Probe(entry.name, entry.label, None, faces[0])]
+    # Nothing says whose face the photo's name belongs to.
+    return [Probe(f"{entry.name}, face {n}", None, None, face) for n, face in enumerate(faces, 1)]
+
+
+def _answered(model: Model, probes: Sequence[Probe]) -> list[Probe]:
+    crops = np.array([probe.face.crop for probe in probes if probe.face])
+    if not model.people or not len(crops):
+        return list(probes)
+    answers = iter(name_crops(model.parts, crops, NEAREST, model.threshold))
+    return [replace(probe, answer=next(answers)) if probe.face else probe for probe in probes]

@@ -1,0 +1,80 @@
+// The model's answer for a probe, in words and as bars against the threshold.
+
+const nearestName = (probe) => model.faces[probe.nearest[0].row].name;
+
+// For each status: what its filter is called, and a probe's headline, caption and reason.
+const STATUSES = {
+  match: {
+    filter: "Named",
+    headline: (probe) => `Recognised as ${nearestName(probe)}`,
+    caption: nearestName,
+    reason: () => "The nearest person is within the threshold.",
+  },
+  unknown: {
+    filter: "Unknown",
+    headline: () => "Unknown",
+    caption: () => "unknown",
+    reason: (probe) => `Even the nearest person, ${nearestName(probe)}, is beyond the threshold.`,
+  },
+  nearest: {
+    filter: "Answered",
+    headline: (probe) => `Nearest to ${nearestName(probe)}`,
+    caption: (probe) => `≈ ${nearestName(probe)}`,
+    reason: () => "The model has no threshold, so it cannot tell whether this is a stranger.",
+  },
+  unnamed: {
+    filter: "Faces",
+    headline: () => "No name to give",
+    caption: (probe) => probe.image,
+    reason: () => "The model was trained on faces without names.",
+  },
+  no_face: {
+    filter: "No face",
+    headline: () => "No face",
+    caption: () => "no face",
+    reason: (probe) => (probe.hasFace ? "This is too unlike a face." : "None was found in the image."),
+  },
+  error: {
+    filter: "Unreadable",
+    headline: () => "Unreadable",
+    caption: () => "error",
+    reason: () => "The file is damaged, or is no image.",
+  },
+};
+
+function explain(probe) {
+  const sentences = [`${probe.image}: ${STATUSES[probe.status].reason(probe)}`];
+  if (probe.label !== null && probe.nearest.length) {
+    const judgement = { true: " The answer is right.", false: " The answer is wrong." }[probe.right];
+    const whom = probe.stranger ? ", whom the model does not know" : "";
+    sentences.push(`It is filed under ${probe.label}${whom}.${judgement ?? ""}`);
+  }
+  if (probe.seen) sentences.push("This very image is among the training faces.");
+  return sentences.join(" ");
+}
+
+function showDistances({ nearest }) {
+  const { threshold } = model;
+  const bars = byId("bars");
+  const longest = 1.05 * Math.max(threshold ?? 0, ...nearest.map((each) => each.distance)) || 1;
+  const length = (distance) => `${(100 * distance) / longest}%`;
+  const row = (name, track, distance) => [
+    element("span", { title: name }, name),
+    track,
+    element("span", {}, distance.toPrecision(distance < 1000 ? 3 : 6)),
+  ];
+
+  const cells = nearest.flatMap(({ row: index, distance }) => {
+    const track = element("div", { className: "track" });
+    track.classList.toggle("within", threshold !== null && distance <= threshold);
+    track.style.setProperty("--length", length(distance));
+    return row(model.faces[index].name, track, distance);
+  });
+  if (threshold !== null) {
+    cells.push(...row("Threshold", element("div", { className: "track" }), threshold));
+    bars.style.setProperty("--limit", length(threshold));
+  }
+  bars.classList.toggle("limited", threshold !== null);
+  bars.replaceChildren(...cells);
+  byId("distances").hidden = !nearest.length;
+}
