@@ -123,15 +123,16 @@ def compression(model: Model, unseen: Pixels | None = None) -> Compression:
     examples, rows = (
         normaliser.rows(crops[evenly(len(crops), MOST_MEASURED)]) for crops in (known, unseen)
     )
-    cosines = fit_dct(Examples(rows, np.zeros(len(rows), np.intp), model.shape), rows.shape[1])
+    layout = Examples(examples, np.zeros(len(examples), np.intp), model.shape)
+    leading, whole = (_AroundMean(pca.mean, fit_dct(layout, k)) for k in (pca.k, rows.shape[1]))
     counts, steps = counts_to_try(pca.k), _steps(pca)
 
-    def curves(codec: Codec) -> Curves:
-        exact = error_by_k(codec, rows, counts, normaliser)
-        bits, rounded = rate_and_error(codec, examples, rows, steps, normaliser)
+    def curves(cut: Codec, quantised: Codec) -> Curves:
+        exact = error_by_k(cut, rows, counts, normaliser)
+        bits, rounded = rate_and_error(quantised, examples, rows, steps, normaliser)
         return Curves(counts, _psnr(exact, normaliser), bits, _psnr(rounded, normaliser))
 
-    both = {"eigenfaces": curves(pca), "DCT": curves(_AroundMean(pca.mean, cosines))}
+    both = {"eigenfaces": curves(pca, pca), "DCT": curves(leading, whole)}
     return Compression(both, len(known), len(rows))
 
 

@@ -37,7 +37,7 @@ def recognitions(
     card = (1 + np.clip(candidates, 2, MOST_CANDIDATES)) * _CELL + _GUTTER
     columns = 1 if len(shown) <= 2 else 2 if len(shown) <= 6 or candidates > 3 else 3
     width, step = columns * card - _GUTTER, _face_size(model)[1] + _CAPTION
-    across = min(len(searched), columns + 1)
+    across = min(len(searched), 2 * columns)
     slot = width / max(across, 1)
     photo_step = min(0.75 * slot, 5.5) + 0.45
     top = math.ceil(len(searched) / max(across, 1)) * photo_step

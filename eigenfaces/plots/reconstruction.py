@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from eigenfaces.images.sources import ImageSource, describe
 from eigenfaces.model.model import Model
 from eigenfaces.model.projection import Count, reconstruct
 from eigenfaces.model.results import Reconstruction
-from eigenfaces.plots import style
 from eigenfaces.plots.sheets import Range, check_count, contact_sheet
 from eigenfaces.plots.subjects import basis_name
 
@@ -62,12 +60,11 @@ class Strip:
         images += [step.image for step in self.steps]
         captions += ["\n".join(self.measures(step)) for step in self.steps]
         verb = "rebuilt" if self.hidden is None else "filled in"
-        name = style.plain(Path(self.image).name, 30)
         scale = "RMSE is on a scale from {:g} (black) to {:g} (white).".format(*self.value_range)
         return contact_sheet(
             images,
             captions,
-            title=f"{name}, {verb} from k components ({self.basis})",
+            title=f"A face {verb} from k components ({self.basis})",
             note=" ".join([scale, *self.notes]),
             columns=len(images) if len(images) <= _MOST_IN_A_ROW else None,
             value_range=self.value_range,

@@ -17,7 +17,7 @@ from eigenfaces.subspaces.rows import Floats
 _MARKERS = "os^D"
 MOST_PEOPLE = len(style.PALETTE) * len(_MARKERS)
 _GREY, _UNSEEN = "#B4BAC2", style.PALETTE[1]
-_THUMBNAILS_ACROSS = 15
+_THUMBNAILS_ACROSS, _NAME_LETTERS = 15, 18
 
 
 class Look(NamedTuple):
@@ -55,9 +55,19 @@ def by_person(
         axes.plot(*own.T, marker, color=colour, markerfacecolor=fill, markersize=size, zorder=3)
 
 
+def legend_width(looks: Looks) -> float:
+    """In inches, with some to spare."""
+    letters = max(12, *(min(len(name or ""), _NAME_LETTERS) for name in looks))
+    return _legend_columns(looks) * (0.6 + 0.11 * letters)
+
+
+def _legend_columns(looks: Looks) -> int:
+    return 1 if len(looks) <= 20 else 2
+
+
 def people_legend(figure: Figure, looks: Looks, known: Shown, unseen: Shown) -> None:
     keys: list[tuple[str, dict[str, Any]]] = [
-        (style.plain(name or "training faces", 18), {"color": colour, "marker": marker})
+        (style.plain(name or "training faces", _NAME_LETTERS), {"color": colour, "marker": marker})
         for name, (colour, marker) in looks.items()
     ]
     if any(label not in looks for label in known.labels):
@@ -70,7 +80,7 @@ def people_legend(figure: Figure, looks: Looks, known: Shown, unseen: Shown) -> 
         [Line2D([], [], linestyle="", **look) for _, look in keys],
         [label for label, _ in keys],
         loc="outside right center",
-        ncols=1 + (len(keys) > 22),
+        ncols=_legend_columns(looks),
         fontsize=style.SMALL_SIZE + 1,
         frameon=False,
         handletextpad=0.1,

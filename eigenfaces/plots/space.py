@@ -56,7 +56,9 @@ def space(
     elif len(looks) < (people := len(model.people)):
         notes.append(f"{len(looks)} of the {people:,} people are marked.")
 
-    figure = style.new_figure(3 + 5.5 * len(views) + 1.5 * (len(views) == 1), 7.2)
+    # Square axes that are short of width would push their labels off the figure.
+    width = 6.6 * len(views) + (1.5 if thumbnails else scatter.legend_width(looks))
+    figure = style.new_figure(width, 7.0)
     style.headline(figure, title, " ".join(filter(None, notes)))
     pca = model.eigenfaces if basis == "eigenfaces" and embedding is None else None
     for place, view in enumerate(views, 1):

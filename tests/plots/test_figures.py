@@ -100,6 +100,14 @@ def test_names_stay_text_in_the_legend(small):
     assert shown == {"\u200b_under", r"\$\oops\$", "漢字", r"a\x1bb"}
 
 
+def test_long_names_leave_room_for_the_axis_labels(small):
+    names = [f"Augusta Ada King-Noel {number}" for number in range(40)]
+    figure = plot(ef.train(small[:, 0], names, method="eigenfaces"), "space")
+    figure.draw_without_rendering()
+    drawn = figure.axes[0].get_tightbbox()
+    assert 0 <= drawn.x0 < drawn.x1 <= figure.legends[0].get_window_extent().x0
+
+
 def test_error_falls_to_nothing_for_training_faces_only(model, orl):
     training, unseen = plot(model, "error", orl[20, :1]).axes[0].lines
     assert training.get_ydata()[-1] < 1e-4
