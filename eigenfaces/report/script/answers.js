@@ -32,7 +32,7 @@ const STATUSES = {
     filter: "No face",
     headline: () => "No face",
     caption: () => "no face",
-    reason: (probe) => (probe.hasFace ? "This is too unlike a face." : "None was found in the image."),
+    reason: (probe) => (probe.hasFace ? "This is too unlike a face." : "No face was found in it."),
   },
   error: {
     filter: "Unreadable",
@@ -45,7 +45,9 @@ const STATUSES = {
 function explain(probe) {
   const sentences = [`${probe.image}: ${STATUSES[probe.status].reason(probe)}`];
   if (probe.label !== null && probe.nearest.length) {
-    const judgement = { true: " The answer is right.", false: " The answer is wrong." }[probe.right];
+    const judgement = { true: " The answer is right.", false: " The answer is wrong." }[
+      probe.right
+    ];
     const whom = probe.stranger ? ", whom the model does not know" : "";
     sentences.push(`It is filed under ${probe.label}${whom}.${judgement ?? ""}`);
   }

@@ -50,12 +50,24 @@ class Axes {
     const gridColour = (value) => (value === 0 ? colours.edge : colours.line);
     for (const value of ticks(x.range, Math.max(3, (right - left) / (5 * em)), x.least)) {
       const at = Math.round(this.toX(value)) + 0.5;
-      this.line([[at, top], [at, bottom]], gridColour(value));
+      this.line(
+        [
+          [at, top],
+          [at, bottom],
+        ],
+        gridColour(value),
+      );
       this.text(label(x, value), at, bottom + 0.8 * em);
     }
     for (const value of ticks(y.range, Math.max(3, (bottom - top) / (3.5 * em)), y.least)) {
       const at = Math.round(this.toY(value)) + 0.5;
-      this.line([[left, at], [right, at]], gridColour(value));
+      this.line(
+        [
+          [left, at],
+          [right, at],
+        ],
+        gridColour(value),
+      );
       this.text(label(y, value), left - 0.4 * em, at, "right");
     }
     this.text(x.title, (left + right) / 2, bottom + 2 * em);
@@ -81,7 +93,11 @@ class Axes {
   }
 
   text(text, x, y, align = "center") {
-    Object.assign(this.context, { fillStyle: colours.muted, textAlign: align, textBaseline: "middle" });
+    Object.assign(this.context, {
+      fillStyle: colours.muted,
+      textAlign: align,
+      textBaseline: "middle",
+    });
     this.context.fillText(text, x, y);
   }
 }

@@ -26,7 +26,13 @@ class Curve {
     const [markX, markY] = points[marked];
     axes.line(points, colours.edge, 2);
     axes.line(points.slice(0, marked + 1), colours.accent, 2.5);
-    axes.line([[markX, markY], [markX, axes.box.top + axes.box.height]], colours.accent);
+    axes.line(
+      [
+        [markX, markY],
+        [markX, axes.box.top + axes.box.height],
+      ],
+      colours.accent,
+    );
     axes.dot(markX, markY, 0.3 * axes.em, colours.accent);
   }
 }

@@ -2,10 +2,16 @@
 
 const ARRAY_TYPES = { uint8: Uint8Array, int16: Int16Array, float32: Float32Array };
 
-async function inflate(text) {
+function fromBase64(text) {
+  if (Uint8Array.fromBase64) return Uint8Array.fromBase64(text); // quicker, but only in new browsers
   const binary = atob(text);
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+  return bytes;
+}
+
+async function inflate(text) {
+  const bytes = fromBase64(text);
   const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }

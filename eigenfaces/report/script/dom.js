@@ -45,7 +45,8 @@ function setUpNavigation() {
   const links = [...document.querySelectorAll("nav a")];
   const mark = () => {
     const atEnd = scrollY > 0 && scrollY + innerHeight >= document.body.offsetHeight - 2;
-    const reached = (link) => byId(link.hash.slice(1)).getBoundingClientRect().top < innerHeight / 2;
+    const reached = (link) =>
+      byId(link.hash.slice(1)).getBoundingClientRect().top < innerHeight / 2;
     const current = atEnd ? links.at(-1) : links.findLast(reached);
     for (const link of links) link.ariaCurrent = link === current;
   };

@@ -17,7 +17,9 @@ function setUpMix() {
     const input = element("input", { type: "range", step: 0.1, ariaLabel: name });
     const value = element("span", { className: "value" });
     const eigenface = paintEigenface(element("canvas"), j);
-    byId("weights").append(element("label", { className: "slider" }, eigenface, name, value, input));
+    byId("weights").append(
+      element("label", { className: "slider" }, eigenface, name, value, input),
+    );
     input.oninput = () => {
       weights[j] = input.valueAsNumber * model.deviations[j];
       update();

@@ -11,7 +11,10 @@ function showEigenfaces(first) {
   byId("eigenfaces").replaceChildren(...figures);
   // The last page is kept full, so that the buttons stay under the pointer.
   const last = Math.max(0, model.k - EIGENFACES_AT_ONCE);
-  for (const [id, direction] of [["earlier", -1], ["later", 1]]) {
+  for (const [id, direction] of [
+    ["earlier", -1],
+    ["later", 1],
+  ]) {
     const next = clamp(first + direction * EIGENFACES_AT_ONCE, 0, last);
     Object.assign(byId(id), { hidden: !last, disabled: next === first });
     byId(id).onclick = () => showEigenfaces(next);
@@ -21,7 +24,8 @@ function showEigenfaces(first) {
 function setUpScree() {
   const logs = model.shares.map(Math.log10);
   const decades = [Math.floor(logs.at(-1) - 0.01), Math.ceil(logs[0])];
-  const asShare = (log) => (log < -5 ? signed(`1e${log + 2}%`) : `${significant(10 ** (log + 2), 1)}%`);
+  const asShare = (log) =>
+    log < -5 ? signed(`1e${log + 2}%`) : `${significant(10 ** (log + 2), 1)}%`;
   const scree = new Curve(byId("scree"), 1, "Component", { format: asShare, least: 1 });
   const kept = new Curve(byId("cumulative"), 1, "k", { format: (v) => `${Math.round(100 * v)}%` });
 

@@ -41,7 +41,9 @@ class Gallery {
     const shown = [...grid.children].filter((button) => !button.hidden);
     const row = getComputedStyle(grid).gridTemplateColumns.split(" ").length;
     const ends = { Home: -Infinity, End: Infinity };
-    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -row, ArrowDown: row, ...ends }[event.key];
+    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -row, ArrowDown: row, ...ends }[
+      event.key
+    ];
     if (!step) return;
     event.preventDefault();
     shown[clamp(shown.indexOf(event.target) + step, 0, shown.length - 1)].focus();

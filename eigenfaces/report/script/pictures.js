@@ -33,7 +33,8 @@ function showScratch(canvas) {
 /** Grey levels, which the canvas rounds and keeps within 0 to 255. */
 function paint(canvas, pixels) {
   const rgba = scratch.data;
-  for (let i = 0; i < pixels.length; i++) rgba[4 * i] = rgba[4 * i + 1] = rgba[4 * i + 2] = pixels[i];
+  for (let i = 0; i < pixels.length; i++)
+    rgba[4 * i] = rgba[4 * i + 1] = rgba[4 * i + 2] = pixels[i];
   return showScratch(canvas);
 }
 

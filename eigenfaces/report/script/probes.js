@@ -22,7 +22,9 @@ function addFilters(onFilter) {
     if (!probes.length) return;
     const input = element("input", { type: "radio", name: "filter", checked: index === 0 });
     input.onchange = () => onFilter(probes);
-    byId("filters").append(element("label", {}, input, `${name} `, element("b", {}, probes.length)));
+    byId("filters").append(
+      element("label", {}, input, `${name} `, element("b", {}, probes.length)),
+    );
   });
 }
 
@@ -51,7 +53,8 @@ function setUpProbes(open) {
     byId("to-space").onclick = () => open.space(probe);
   }
 
-  const caption = (probe) => (probe.right === false ? "✗ " : "") + STATUSES[probe.status].caption(probe);
+  const caption = (probe) =>
+    (probe.right === false ? "✗ " : "") + STATUSES[probe.status].caption(probe);
   const gallery = new Gallery(byId("probe-list"), model.probes, caption, show);
   for (const probe of model.probes) {
     gallery.button(probe).classList.toggle("wrong", probe.right === false);
@@ -62,5 +65,5 @@ function setUpProbes(open) {
     byId("probe-list").scrollTop = 0;
     show(probes[0]);
   });
-  show(model.probes[0]);
+  show(model.probes.find((probe) => probe.hasFace) ?? model.probes[0]);
 }

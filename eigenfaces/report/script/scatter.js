@@ -145,13 +145,23 @@ class Scatter {
 
   #drawPoint({ face, x, y, lit }) {
     const { axes } = this;
-    const crowding = clamp(Math.sqrt((axes.width * axes.height) / this.#marks.length) / 28, 0.5, 1.2);
+    const crowding = clamp(
+      Math.sqrt((axes.width * axes.height) / this.#marks.length) / 28,
+      0.5,
+      1.2,
+    );
     const radius = axes.em * (lit ? 0.36 : 0.26 * crowding);
     const faded = !lit && (this.highlighted || this.thumbnails);
     axes.context.globalAlpha = faded ? 0.55 : 1;
     if (face.isProbe) {
       const r = 1.3 * radius;
-      const corners = [[x, y - r], [x + r, y], [x, y + r], [x - r, y], [x, y - r]];
+      const corners = [
+        [x, y - r],
+        [x + r, y],
+        [x, y + r],
+        [x - r, y],
+        [x, y - r],
+      ];
       axes.line(corners, faded ? colours.edge : lit ? colours.warm : colours.muted, lit ? 2.5 : 1);
     } else {
       axes.dot(x, y, radius, faded ? colours.edge : lit ? colours.accent : colourOf(face));

@@ -10,7 +10,10 @@ function showTip(plot, face) {
   tip.querySelector("span").textContent = face.image;
   const { canvas, width, height, em } = plot.axes;
   const [x, y] = plot.placeOf(face);
-  const left = x > width / 2 ? x - tip.offsetWidth - 1.5 * em : x + 1.5 * em;
+  // On the side away from the middle it hides fewer faces.
+  const [before, after] = [x - 1.5 * em - tip.offsetWidth, x + 1.5 * em];
+  const sides = x > width / 2 ? [after, before] : [before, after];
+  const left = sides.find((side) => side >= 0 && side + tip.offsetWidth <= width) ?? sides[1];
   const top = clamp(y - tip.offsetHeight / 2, 0, height - tip.offsetHeight);
   tip.style.left = `${canvas.offsetLeft + left}px`;
   tip.style.top = `${canvas.offsetTop + top}px`;
@@ -85,7 +88,11 @@ function setUpSpace() {
     person.onchange = () => highlight(person.value === "" ? null : Number(person.value));
   }
   if (withProbes) withProbes.onchange = showProbes;
-  for (const [id, factor] of [["zoom-in", 1.5], ["zoom-out", 1 / 1.5], ["zoom-fit", null]]) {
+  for (const [id, factor] of [
+    ["zoom-in", 1.5],
+    ["zoom-out", 1 / 1.5],
+    ["zoom-fit", null],
+  ]) {
     byId(id).onclick = () => {
       if (factor) plot.zoom(factor);
       else plot.fit();
