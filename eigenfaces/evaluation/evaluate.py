@@ -24,7 +24,7 @@ from eigenfaces.recognition.matcher import check_count
 from eigenfaces.recognition.methods import METHODS, find_method
 from eigenfaces.text import counted
 
-MOST_FRAMINGS = 50_000  # photos times splits
+MOST_FRAMINGS = 20_000  # photos times fits
 
 
 def evaluate(
@@ -54,7 +54,7 @@ def evaluate(
 
     Choose `train_per_person` (in 10 random splits, or `splits`), `folds`, `leave_one_out` or
     `test` data. The default is the data's own test half if it has one, and else five folds.
-    The arguments from `k` on are those of `train`.
+    Whole photos default to three splits or folds. The arguments from `k` on are those of `train`.
     """
     methods, matchers = chosen_names(methods, matchers)
     recipe = Options(methods[0], k, normalize, metric)
@@ -75,7 +75,7 @@ def evaluate(
             f"All faces are of {pool.names[0]}, so none can be misnamed. Add another person."
         )
 
-    plan = protocol.plan(pool.people, pool.is_test)
+    plan = protocol.plan(pool.people, pool.is_test, slow=not pool.is_fixed)
     _check_size(pool, plan, methods)
     results = _run(pool, plan, recipe, methods, matchers)
     identical = pool.copies(plan.closed + plan.open)

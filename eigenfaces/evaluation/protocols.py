@@ -14,6 +14,7 @@ from eigenfaces.text import counted
 
 MOST_SPLITS = 1000
 _FOLDS, _SPLITS = 5, 10
+_FEW = 3  # of either, where each is slow
 _STRANGER_PHOTOS = 5000  # a split
 
 
@@ -55,8 +56,8 @@ class Protocol:
     def _random(self) -> bool:
         return bool(self.train_per_person or self.splits)
 
-    def plan(self, people: Indices, is_test: NDArray[np.bool_]) -> Plan:
-        """`is_test` marks the faces that came as test data."""
+    def plan(self, people: Indices, is_test: NDArray[np.bool_], slow: bool = False) -> Plan:
+        """`is_test` marks the faces that came as test data. `slow` lowers the default counts."""
         if is_test.any() and not (self._random or self.folds or self.leave_one_out):
             return self._given(people, Split(np.flatnonzero(~is_test), np.flatnonzero(is_test)))
         if (most := int(np.bincount(people).max())) < 2:
@@ -64,10 +65,10 @@ class Protocol:
                 "Everyone has one photo, so none is left to test on. Add photos, or use --test."
             )
         if self._random:
-            return self._drawn(people, most)
+            return self._drawn(people, most, self.splits or (_FEW if slow else _SPLITS))
         if self.leave_one_out:
             return self._one_by_one(people)
-        folds = self._folds(people, self.folds or _FOLDS)
+        folds = self._folds(people, self.folds or (_FEW if slow else _FOLDS))
         description = f"{len(folds)}-fold cross-validation"
         return Plan("folds", description, folds, self._opened(people, folds))
 
@@ -80,14 +81,14 @@ class Protocol:
         opened = self._opened(people, [split]) if known.all() else []
         return Plan("test", f"{counted(len(split.test), 'face')} as test data", [split], opened)
 
-    def _drawn(self, people: Indices, most: int) -> Plan:
+    def _drawn(self, people: Indices, most: int, repeats: int) -> Plan:
         if (self.train_per_person or 0) >= most:
             raise InputError(
                 f"Nobody has more than {most} photos, so training on {self.train_per_person} each "
                 f"leaves none to test on. Train on {most - 1} or fewer."
             )
         quota = self.train_per_person or (np.bincount(people)[people] + 1) // 2
-        seeds = np.random.default_rng(self.seed).integers(2**63, size=self.splits or _SPLITS)
+        seeds = np.random.default_rng(self.seed).integers(2**63, size=repeats)
         chosen = (photo_numbers(people, int(seed)) < quota for seed in seeds)
         splits = [Split(np.flatnonzero(train), np.flatnonzero(~train)) for train in chosen]
         count = self.train_per_person

@@ -166,7 +166,8 @@ def test_photos_are_aligned_without_the_probes_and_a_faceless_one_is_an_error(or
 
     monkeypatch.setattr(pool, "load_faces", load_faces)
     labels = [*"aaaabbbbcccc", "a"]
-    found = evaluate(photos, labels, methods="robust", folds=2, detect="always")
+    found = evaluate(photos, labels, methods="robust", detect="always")
+    assert len(found.plan.closed) == 3
     splits = found.plan.closed + found.plan.open
     assert aligned == [[found.images[i] for i in split.train] for split in splits]
     result = found["robust"]
