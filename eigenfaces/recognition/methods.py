@@ -86,8 +86,8 @@ _TABLE = [
         NMF,
         metric="cosine",
         most_faces=20_000,
-        fit_sample=600,
-        held_out_people=8,
+        fit_sample=1500,
+        held_out_people=16,
     ),
     Method(
         "ica",

@@ -13,9 +13,10 @@ from eigenfaces.subspaces.examples import (
     modest_k,
     numbered,
 )
-from eigenfaces.subspaces.rows import Floats, squared_lengths
+from eigenfaces.subspaces.rows import Floats, unit_length
 
 _DEFAULT_K = 30
+_CELLS = 1100  # at least, and four for each part
 _MOST_STEPS = 1000
 _TOLERANCE = 1e-2  # the share of the first step's gradient at which descent stops
 
@@ -29,14 +30,7 @@ class NMF:
 
     def encode(self, rows: Floats) -> Floats:
         """The non-negative weights that come nearest to each row."""
-        from scipy.optimize import nnls
-
-        # The same least squares in k equations, where the pixels would give d.
-        parts = self.parts.astype(float)
-        root = np.linalg.cholesky(parts @ parts.T + 1e-9 * np.eye(len(parts)))
-        targets = np.linalg.solve(root, parts @ (rows - self.floor).T).T
-        weights = [nnls(root.T, target, maxiter=30 * len(parts))[0] for target in targets]
-        return np.array(weights, self.parts.dtype)
+        return _best_weights(rows - self.floor, self.parts)
 
     def decode(self, scores: Floats) -> Floats:
         given = scores.shape[-1]
@@ -56,20 +50,42 @@ def fit_nmf(examples: Examples, k: int | None = None) -> NMF:
     rows = examples.rows[:]
     check_varied(rows)
     floor = np.minimum(rows.min(axis=0), 0)
-    count = min(k or modest_k(examples, _DEFAULT_K), *rows.shape)
+    lifted, count = rows - floor, min(k or modest_k(examples, _DEFAULT_K), *rows.shape)
+    # Adding up neighbouring pixels leaves a sum of parts the same sum of coarser parts. So the
+    # slow search for the weights runs on small faces, and the full parts follow from them.
+    coarse = _coarse(lifted.reshape(-1, *examples.shape), max(_CELLS, 4 * count))
     with without_convergence_warnings():
-        weights, parts, steps = non_negative_factorization(
-            rows - floor,
+        weights, _, steps = non_negative_factorization(
+            coarse,
             n_components=count,
-            # The default start is far off, and the tolerance is relative to it.
-            init="nndsvd",
+            init="nndsvd",  # the default start is far off, and the tolerance is relative to it
             tol=_TOLERANCE,
             max_iter=_MOST_STEPS,
             random_state=0,
         )
     # A part can trade scale with its weights, which would leave distances arbitrary.
-    lengths = np.sqrt(squared_lengths(parts))
-    weights *= lengths
+    parts = unit_length(_best_weights(lifted.T, unit_length(weights.T)).T)
+    parts = parts[parts.any(axis=1)]
+    weights = _best_weights(lifted, parts)
     order = np.argsort(-weights.var(axis=0), kind="stable")
-    order = order[weights.any(axis=0)[order]]
-    return NMF(floor, parts[order] / lengths[order, None], weights.mean(axis=0)[order], int(steps))
+    return NMF(floor, parts[order], weights.mean(axis=0)[order], int(steps))
+
+
+def _coarse(images: Floats, cells: int) -> Floats:
+    """Rows of sums over the largest squares of which an image has `cells` or more."""
+    side = max(1, int((images[0].size / cells) ** 0.5))
+    for axis in (1, 2):
+        images = np.add.reduceat(images, np.arange(0, images.shape[axis], side), axis)
+    return images.reshape(len(images), -1)
+
+
+def _best_weights(rows: Floats, parts: Floats) -> Floats:
+    """Non-negative least squares for each row, on parts of length 1."""
+    from scipy.optimize import nnls
+
+    # The same problem in one equation for each part, where the rows give one for each column.
+    precise = parts.astype(float)
+    root = np.linalg.cholesky(precise @ precise.T + 1e-9 * np.eye(len(parts)))
+    targets = np.linalg.solve(root, precise @ rows.T).T
+    weights = [nnls(root.T, target, maxiter=30 * len(parts))[0] for target in targets]
+    return np.array(weights, parts.dtype)

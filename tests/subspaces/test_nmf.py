@@ -22,7 +22,8 @@ def error(fit, rows):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-def test_parts_are_non_negative_and_converged(rows):
+def test_parts_are_non_negative_and_converged(rows, monkeypatch):
+    monkeypatch.setattr(nmf, "_CELLS", 150)  # so that even these small faces are coarsened
     fit = fitted(rows, 10)
     assert fit.parts.min() == 0
     assert not fit.floor.any()
