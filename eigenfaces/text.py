@@ -1,6 +1,7 @@
 """Wording that several parts share, and keeping users' text as text."""
 
 import re
+from collections.abc import Iterable
 
 # Control codes, line separators, the overrides of writing direction, and undecodable bytes.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -21,6 +22,17 @@ def counted(count: int, one: str, many: str | None = None) -> str:
     ('1 face', '1,200 people')
     """
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def aligned(rows: Iterable[Iterable[object]]) -> list[str]:
+    """A table as lines of text.
+
+    >>> aligned([("name", "photos"), ("Ada", 3)])
+    ['name  photos', 'Ada   3']
+    """
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
 def spreadsheet_text(text: str) -> str:

@@ -12,7 +12,17 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from eigenfaces.cli import people, project, recognize, train
+from eigenfaces.cli import (
+    demo,
+    evaluate,
+    figures,
+    outliers,
+    people,
+    project,
+    recognize,
+    report,
+    train,
+)
 from eigenfaces.cli.output import say, tell
 from eigenfaces.errors import InputError
 
@@ -24,13 +34,20 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
+    demo.demo,
     train.train,
     recognize.recognize,
     recognize.verify,
     people.enroll,
     people.remove,
     people.info,
+    figures.reconstruct,
     project.project,
+    figures.plot,
+    figures.sample,
+    outliers.outliers,
+    evaluate.evaluate,
+    report.report,
     train.methods,
 ):
     app.command()(command)

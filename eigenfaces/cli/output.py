@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable
 
-from eigenfaces.text import printable
+from eigenfaces.text import aligned, printable
 
 
 def say(*lines: str) -> None:
@@ -22,6 +22,4 @@ def say_json(value: object) -> None:
 
 
 def say_table(rows: Iterable[Iterable[object]]) -> None:
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    say(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+    say(*aligned(rows))

@@ -9,6 +9,7 @@ from eigenfaces.evaluation.metrics import Spread
 from eigenfaces.evaluation.protocols import Plan
 from eigenfaces.evaluation.trials import Mixup
 from eigenfaces.model.options import Options
+from eigenfaces.text import aligned
 
 FALSE_ACCEPT = 0.01  # where the table reads the open-set curve
 Curve = dict[float, Spread]  # empty where it is undefined
@@ -130,11 +131,14 @@ class Evaluation:
         }
 
     def __str__(self) -> str:
-        columns = zip(*self.table(), strict=True)
-        padded = [[cell.ljust(max(map(len, cells))) for cell in cells] for cells in columns]
-        return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+        return "\n".join(aligned(self.table()))
 
     __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from eigenfaces.plots.notebook import evaluation_html
+
+        return evaluation_html(self)
 
 
 def result_name(method: str, matcher: str) -> str:

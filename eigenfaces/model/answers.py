@@ -43,7 +43,7 @@ def _required(given: float | None, own: float | None, remedies: str) -> float:
         raise InputError(f"The threshold is {given}. Give a distance of 0 or more.")
     if (threshold := own if given is None else float(given)) is None:
         raise InputError(
-            "The model has too few people or photos to have learnt how near a stranger comes. "
+            "The model has too few people, photos or components to know a stranger. "
             f"Add more, or use {remedies}."
         )
     return threshold

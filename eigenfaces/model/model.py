@@ -203,6 +203,11 @@ class Model:
     def _read_all(self) -> None:
         self.parts = cast(Parts, dict(self.parts))
 
+    def _repr_html_(self) -> str:
+        from eigenfaces.plots.notebook import model_html
+
+        return model_html(self)
+
     def __repr__(self) -> str:
         return f"<Model: {summary.headline(self.parts)}>"
 

@@ -54,6 +54,11 @@ class Recognition:
             **({"error": self.error} if self.error else {}),
         }
 
+    def _repr_html_(self) -> str:
+        from eigenfaces.plots.notebook import recognition_html
+
+        return recognition_html(self)
+
 
 @dataclass(frozen=True)
 class Verification:

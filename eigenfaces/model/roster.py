@@ -39,10 +39,8 @@ class Roster:
         return [Photo(*fields) for fields in zip(*columns, strict=True)]
 
     def without_copies(self) -> Indices:
-        """The first of each picture of each person."""
-        return np.flatnonzero(
-            (np.diff(self.people, prepend=-1) != 0) | (self.digests != np.roll(self.digests, 1))
-        )
+        """The first of each picture, even where its copies have other names."""
+        return np.sort(np.unique(self.digests, return_index=True)[1])
 
 
 def photos_of(faces: Faces, enrolled: bool = False) -> list[Photo]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from eigenfaces.model.fit import Parts
 from eigenfaces.model.storage import VERSION
+from eigenfaces.subspaces.examples import Remarking
 from eigenfaces.text import counted
 
 
@@ -54,6 +55,8 @@ def what_was_learnt(parts: Parts) -> list[str]:
         ]
     if isinstance(asked, int | np.integer) and asked > pca.k:
         lines.append(f"{asked} components were asked for, but these faces have only {pca.k}.")
+    if (matcher := parts["matcher"]) and isinstance(matcher.subspace, Remarking):
+        lines += matcher.subspace.remarks()
     return lines + _on_the_threshold(parts)
 
 
@@ -64,8 +67,8 @@ def _on_the_threshold(parts: Parts) -> list[str]:
     better = "three or more people with two or more photos each, or --strangers"
     if calibration.threshold is None:
         return [
-            f"No threshold: learning one takes {better}. "
-            "Until then, recognizing needs --threshold or --closed-set."
+            f"No threshold could be learnt, which takes {better}, and a k that tells people "
+            "apart. Without one, recognizing needs --threshold or --closed-set."
         ]
     if calibration.source == "fixed":
         line = f"a fixed, cautious one. Learning a better one takes {better}"

@@ -8,13 +8,19 @@ import numpy as np
 from eigenfaces.recognition.matcher import Matcher, encode, fit_matcher
 from eigenfaces.recognition.method import Method
 from eigenfaces.recognition.rehearsal import Rehearsal, pair_distances, rehearse
-from eigenfaces.recognition.thresholds import Tail, predict_threshold, within_rate
+from eigenfaces.recognition.thresholds import (
+    Tail,
+    predict_threshold,
+    with_room_to_spare,
+    within_rate,
+)
 from eigenfaces.subspaces.examples import Examples
 from eigenfaces.subspaces.rows import Indices, Rows
 
 Source = Literal["none", "fixed", "held-out", "strangers"]
 
 FEWEST_STRANGERS = 5  # photos
+_TIED = 1e-5
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,8 @@ def calibrate(
         tail, distances = prior.tail if prior else Tail(), np.array(seen.strangers)
         threshold = predict_threshold(distances, seen.stranger_people, rate / seen.growth, tail)
         source = "held-out"
+        if seen.known:
+            threshold = with_room_to_spare(threshold, np.array(seen.known))
     if seen.pair_people >= 4:
         pair_threshold = predict_threshold(np.array(seen.pairs), seen.pair_people, rate, Tail())
     if strangers is not None and len(strangers[1]) >= FEWEST_STRANGERS:
@@ -64,6 +72,11 @@ def calibrate(
             pairs = pair_distances(gallery, codes, people)
             pair_threshold = predict_threshold(pairs, count, rate, Tail())
 
+    # Where strangers come as near as can be, as on one axis by cosine, no threshold will do.
+    if threshold is not None and threshold < _TIED:
+        threshold, source = None, "none"
+    if pair_threshold is not None and pair_threshold < _TIED:
+        pair_threshold = None
     named = None
     if threshold is not None and seen.known:
         named = float(np.mean(np.array(seen.known) <= threshold))

@@ -79,8 +79,8 @@ class Gallery:
             return ranks
         if self.metric == "cosine":
             return (1 + ranks).clip(0)
-        squares: Floats = 2 * ranks + squared_lengths(probes)[:, None]
-        return np.sqrt(squares.clip(0), out=squares)
+        distances: Floats = np.sqrt((2 * ranks + squared_lengths(probes)[:, None]).clip(0))
+        return distances
 
     def _rankings(self, probes: Floats) -> Iterator[tuple[slice, Floats]]:
         """Blocks of numbers, (probes, photos), that rise and fall with the distance."""

@@ -32,7 +32,7 @@ _TABLE = [
         pull=0.75,
         long_codes=True,
         prior=Prior(
-            Tail(length=0.021, people=10),
+            Tail(length=0.021, weight=10),
             alone=(Fixed(0.034, 0.15), Fixed(0.04, 0.15)),
             several=(Fixed(0.9, 0.025), Fixed(0.38, 0.1)),
         ),
@@ -104,7 +104,6 @@ _TABLE = [
         fit_autoencoder,
         Autoencoder,
         metric="cosine",
-        isotropic=True,
         most_faces=20_000,
         held_out_people=8,
     ),

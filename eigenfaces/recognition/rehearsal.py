@@ -76,7 +76,7 @@ def _absentees(people: Indices, enough: int) -> Iterator[tuple[Indices, bool]]:
         # With so few, each absence changes the model, so only one stays away at a time.
         yield from ((people[[i]], True) for i in range(min(count, enough)))
         if count > 3:
-            yield from ((people[[i - 1, i]], False) for i in range(min(count, enough)))
+            yield from ((people[[i - 1, i]], False) for i in range(0, count, 1 + (count > 5)))
     else:
         step = max(_FOLDS, count // _FOLD_PEOPLE)
         for fold in range(min(step, -(-enough * step // count))):

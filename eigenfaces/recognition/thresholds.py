@@ -14,13 +14,14 @@ from eigenfaces.subspaces.rows import Floats
 
 DEFAULT_FALSE_ACCEPT = 0.01
 _AIM = 0.5  # of the rate asked for, since look-alikes make real tails longer than exponential
+_SPARE = 0.1
 
 
 class Tail(NamedTuple):
-    """What is known beforehand of a tail's length, and how many people that is worth."""
+    """What is known beforehand of a tail's length, and how many observations that is worth."""
 
     length: float = 0
-    people: float = 0
+    weight: float = 0
 
 
 class Fixed(NamedTuple):
@@ -38,19 +39,26 @@ def predict_threshold(distances: Floats, people: int, rate: float, prior: Tail) 
 
     >>> strangers = np.random.default_rng(0).normal(10, 1, 400)
     >>> [round(predict_threshold(strangers, people, 0.01, Tail()), 1) for people in (4, 400)]
-    [4.8, 6.7]
+    [5.9, 6.7]
     """
     logs = np.log(np.maximum(distances, 1e-6), dtype=np.float64)
     median = np.median(logs)
     seen = float((median - logs[logs <= median]).mean())
-    weight = people + prior.people
-    length = (people * seen + prior.people * prior.length) / weight
+    # Photos of one person are far from independent: all of them together count as two.
+    worth = min(len(distances), 2 * people)
+    weight = worth + prior.weight
+    length = (worth * seen + prior.weight * prior.length) / weight
     # The Pareto tail's quantile; half of all strangers are below the median.
     reach = weight * ((0.5 / (_AIM * rate)) ** (1 / weight) - 1)
     threshold = float(np.exp(median - length * reach))
     if len(distances) * rate >= 5:  # enough to show a long tail directly
         threshold = min(threshold, within_rate(distances, rate))
     return threshold
+
+
+def with_room_to_spare(threshold: float, known: Floats) -> float:
+    """Where known people come far nearer than they need to, spend a little of that on safety."""
+    return threshold - _SPARE * max(0.0, threshold - float(np.median(known)))
 
 
 def within_rate(distances: Floats, rate: float) -> float:

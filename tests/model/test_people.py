@@ -51,11 +51,11 @@ def test_a_photo_counts_once_and_a_name_has_one_spelling(model_file, orl):
 
 def test_a_refused_change_changes_nothing(model_file):
     model = ef.load_model(model_file)
-    with pytest.raises(ef.InputError, match="nobody called s11. Did you mean s1"):
+    with pytest.raises(ef.InputError, match=r"nobody called s11\. Did you mean s1"):
         model.remove("s2", "s11")
     with pytest.raises(ef.InputError, match="with nobody"):
         model.remove(*model.people)
-    with pytest.raises(ef.InputError, match="missing.png does not exist"):
+    with pytest.raises(ef.InputError, match=r"missing\.png does not exist"):
         model.enroll("Ada", "missing.png")
     assert len(model.people) == 8
 

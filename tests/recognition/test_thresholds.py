@@ -36,7 +36,7 @@ def trained(orl, known, photos, **options):
     ("method", "people", "photos", "source", "least_named"),
     [
         ("robust", 4, 5, "held-out", 0.8),
-        ("eigenfaces", 12, 5, "held-out", 0.3),
+        ("eigenfaces", 20, 5, "held-out", 0.3),
         ("robust", 2, 5, "fixed", 0.6),
         ("robust", 1, 5, "fixed", 0.5),
         ("robust", 10, 1, "fixed", 0.1),
@@ -85,6 +85,20 @@ def test_known_faces_are_no_strangers(orl):
 def test_copies_of_one_photo_each_cannot_calibrate(orl):
     model = ef.train(np.repeat(orl[:5, 0], 3, axis=0), np.repeat(range(5), 3))
     assert model.info()["threshold_source"] == "fixed"
+
+
+def test_strangers_that_tie_with_known_faces_give_no_threshold(orl):
+    options = {"method": "eigenfaces", "k": 1, "metric": "cosine"}
+    assert trained(orl, np.arange(6), 3, **options).threshold is None
+    assert trained(orl, np.arange(2), 3, strangers=orl[20:, 0], **options).threshold is None
+
+
+def test_a_photo_under_two_names_does_not_ruin_the_threshold(orl):
+    model = trained(orl, np.arange(20), 5, method="eigenfaces")
+    before = model.threshold
+    model.enroll("7", orl[3, 0])
+    assert "also stored as 3" in model.notes[-1]
+    assert model.threshold > 0.5 * before
 
 
 def test_the_knee_is_where_signal_meets_noise():

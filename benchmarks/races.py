@@ -1,0 +1,131 @@
+"""The jobs that a peer does too, timed side by side."""
+
+import shutil
+import tracemalloc
+from functools import partial
+from pathlib import Path
+
+import cv2
+import faiss
+import numpy as np
+from sklearn.decomposition import PCA
+
+import eigenfaces as ef
+from benchmarks.common import print_header, print_row
+from benchmarks.inputs import Inputs
+from benchmarks.peers import Array
+from benchmarks.timing import program, python, seconds, shown
+from eigenfaces.recognition.gallery import Gallery
+
+opencv = partial(python, Path(__file__).with_name("opencv_script.py"))
+
+
+def race(work: str, ours: float, peer: str, theirs: float) -> None:
+    print_row(work, shown(ours), peer, shown(theirs), f"{theirs / ours:.2g}x")
+
+
+def start_table() -> None:
+    print_header("work", "eigenfaces", "peer", "its time", "times faster")
+
+
+def pca(inputs: Inputs) -> None:
+    start_table()
+    orl, yale = (inputs.faces(name).images for name in ("orl", "yaleb"))
+    many = np.array(list(inputs.made_up(100_000)))
+    sets = {"ORL": orl, "Yale B": yale, "10,000 faces": many[:10_000], "100,000 faces": many}
+    checks = []
+    for name, faces in sets.items():
+        rows = faces.reshape(len(faces), -1)
+        work, ours = f"`fit_pca`, k = 150, {name}", seconds(partial(ef.fit_pca, rows, 150))
+        floats, default = rows.astype(np.float32), PCA(150, random_state=0)
+        race(work, ours, "scikit-learn default", seconds(partial(default.fit, floats)))
+        if name == "Yale B":
+            exact = PCA(150, svd_solver="full")
+            race(work, ours, "scikit-learn exact", seconds(partial(exact.fit, floats)))
+        if name == "ORL":
+            train = cv2.face.EigenFaceRecognizer_create(150).train
+            race(work, ours, "OpenCV", seconds(partial(train, list(faces), np.arange(400))))
+        checks.append((name, *_exactness(rows, default.explained_variance_)))
+    print_header(
+        "data", "eigenvalue error", "orthonormality", "extra memory", "scikit-learn's error"
+    )
+    for check in checks:
+        print_row(*check)
+
+
+def _exactness(rows: Array, theirs: Array) -> list[str]:
+    """Of our default of up to 500 components, against LAPACK in float64."""
+    tracemalloc.start()
+    ef.fit_pca(rows, 150)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    ours, centred = ef.fit_pca(rows), rows - rows.mean(axis=0)
+    product = centred @ centred.T if len(rows) < rows.shape[1] else centred.T @ centred
+    exact = np.linalg.eigvalsh(product)[::-1] / (len(rows) - 1)
+    components = ours.components.astype(float)
+    return [
+        f"{np.abs(ours.eigenvalues / exact[: ours.k] - 1).max():.0e}",
+        f"{np.abs(components @ components.T - np.eye(ours.k)).max():.0e}",
+        f"{peak / 1e6:.0f} MB",
+        f"{np.abs(theirs / exact[:150] - 1).max():.0e}",
+    ]
+
+
+def processes(inputs: Inputs) -> None:
+    start_table()
+    orl, theirs, ours = inputs.unpacked("orl"), inputs.scratch / "cv.yml", inputs.scratch / "m.npz"
+    probe, peer, sizes = orl / "s7" / "3.pgm", "OpenCV Eigen script", []
+    training = seconds(opencv("train", orl, theirs))
+    predicting = seconds(opencv("predict", theirs, probe))
+    for method in ("eigenfaces", "robust"):
+        train = program("train", orl, "-o", ours, "--method", method, "--force")
+        race(f"`train`, {method}, ORL", seconds(train), peer, training)
+        race(
+            f"`recognize`, {method}, ORL",
+            seconds(program("recognize", ours, probe)),
+            peer,
+            predicting,
+        )
+        sizes.append(f"{method} {ours.stat().st_size / 1e6:.1f} MB")
+    sizes.append(f"OpenCV {theirs.stat().st_size / 1e6:.1f} MB")
+
+    copy = inputs.scratch / "copy.npz"
+    newcomer = shutil.copytree(orl / "s1", inputs.scratch / "new", dirs_exist_ok=True)
+    enrolling = seconds(program("enroll", copy, "Ada", newcomer), partial(shutil.copy, ours, copy))
+    race("`enroll` into ORL", enrolling, "OpenCV retrains", training)
+    for name, photos in (
+        ("600 photos of 640 x 480", inputs.unpacked("scenes")),
+        ("20 photos of 12 megapixels", inputs.large_photos()),
+    ):
+        training = seconds(program("train", photos, "-o", ours, "--force"))
+        race(f"`train`, {name}", training, "Haar + LBPH", seconds(opencv("photos", photos, theirs)))
+    print(f"\nORL model files: {', '.join(sizes)}. `--help`: {shown(seconds(program('--help')))}.")
+
+
+def probes(inputs: Inputs) -> None:
+    start_table()
+    faces = inputs.faces("orl")
+    asked = np.ascontiguousarray(faces.images[:, :, ::-1])
+    for method, peer, recogniser in (
+        ("eigenfaces", "OpenCV Eigen `predict`", cv2.face.EigenFaceRecognizer_create()),
+        ("robust", "OpenCV LBPH `predict`", cv2.face.LBPHFaceRecognizer_create()),
+    ):
+        model = ef.train(faces, method=method)
+        recogniser.train(list(faces.images), np.unique(faces.labels, return_inverse=True)[1])
+        theirs, single = (
+            seconds(lambda call=call: [call(probe) for probe in asked[:100]]) / 100
+            for call in (recogniser.predict, model.recognize)
+        )
+        batch = seconds(partial(model.recognize_many, asked)) / len(asked)
+        race(f"`model.recognize`, {method}, ORL", single, peer, theirs)
+        race(f"`model.recognize_many`, {method}, a probe", batch, peer, theirs)
+
+    random = np.random.default_rng(0)
+    points, queries = (random.standard_normal((n, 150), np.float32) for n in (100_000, 1000))
+    gallery, index = Gallery("euclidean", points, np.arange(100_000) // 20), faiss.IndexFlatL2(150)
+    index.add(points)
+    ours, theirs = (
+        seconds(partial(gallery.nearest, queries)),
+        seconds(partial(index.search, queries, 1)),
+    )
+    race("search, 1,000 in 100,000 x 150", ours, "faiss `IndexFlatL2`", theirs)

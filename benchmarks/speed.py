@@ -1,0 +1,44 @@
+"""Print the speed tables: `python -m benchmarks.speed FOLDER`.
+
+FOLDER is that of `benchmarks.accuracy`. Run it on a machine that does nothing else.
+"""
+
+import argparse
+import compileall
+import tempfile
+from pathlib import Path
+
+import eigenfaces as ef
+from benchmarks import races, scaling
+from benchmarks.common import print_machine
+from benchmarks.inputs import Inputs
+
+TABLES = (
+    races.pca,
+    races.processes,
+    races.probes,
+    scaling.commands,
+    scaling.methods,
+    scaling.splits,
+)
+
+
+def main() -> None:
+    names = [table.__name__ for table in TABLES]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", choices=names, nargs="+", default=names)
+    parser.add_argument("--scratch", type=Path, help="keep the generated inputs here")
+    given = parser.parse_args()
+    compileall.compile_dir(Path(ef.__file__).parent, quiet=1)  # as installing does
+    print_machine(["faiss-cpu"])
+    with tempfile.TemporaryDirectory() as temporary:
+        inputs = Inputs(given.folder, given.scratch or Path(temporary))
+        inputs.scratch.mkdir(parents=True, exist_ok=True)
+        for table in TABLES:
+            if table.__name__ in given.only:
+                table(inputs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+"""Time a call or a process: the best of a few runs, or one run of what is slow."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+
+import psutil
+
+_ENOUGH_SECONDS, _MOST_RUNS = 6, 7
+
+
+def seconds(work: Callable[[], object], before: Callable[[], object] = lambda: None) -> float:
+    runs: list[float] = []
+    while len(runs) < _MOST_RUNS and sum(runs) < _ENOUGH_SECONDS:
+        before()
+        start = time.perf_counter()
+        work()
+        runs.append(time.perf_counter() - start)
+    return min(runs)
+
+
+def python(*arguments: object) -> Callable[[], object]:
+    command = [sys.executable, *map(str, arguments)]
+    return lambda: subprocess.run(command, check=True, capture_output=True)
+
+
+def program(*arguments: object) -> Callable[[], object]:
+    return python("-m", "eigenfaces", *arguments)
+
+
+def seconds_and_peak_bytes(*arguments: object) -> tuple[float, int]:
+    """One run of the program, with its resident memory sampled 50 times a second."""
+    start, peak = time.perf_counter(), 0
+    command = [sys.executable, "-m", "eigenfaces", *map(str, arguments)]
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - start, peak
+
+
+def shown(duration: float) -> str:
+    return f"{1000 * duration:.2g} ms" if duration < 0.1 else f"{duration:.3g} s"

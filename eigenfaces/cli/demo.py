@@ -1,0 +1,60 @@
+"""`demo`: the main job on the sample faces, through the library's public names."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import eigenfaces as ef
+from eigenfaces.cli.output import say, say_table
+
+_CREDIT = "Sample faces: AT&T Laboratories Cambridge."
+
+
+def demo(
+    output: Annotated[
+        Path, Option("-o", "--output", metavar="DIR", help="The folder to write to.")
+    ] = Path("eigenfaces-demo"),
+    force: Annotated[bool, Option("--force", help="Replace a model with enrolled faces.")] = False,
+) -> None:
+    """Train on half of the sample faces, recognise the others, and draw the figures."""
+    faces = ef.load_faces(ef.sample_folder())
+    known = faces.take(i for i in range(len(faces)) if i % 10 < 5)
+    held_out = faces.take(i for i in range(len(faces)) if i % 10 >= 5)
+    say(_CREDIT, f"Training on {known}, and holding out {len(held_out)}.", "")
+
+    models = [ef.train(known, method=method) for method in ("eigenfaces", "robust")]
+    say_table([("method", "held-out accuracy"), *(_score(model, held_out) for model in models)])
+    model, model_file = models[-1], output / "model.npz"
+    model.save(model_file, force)
+
+    probes = [entry.source for entry in held_out.entries[4::50]]
+    figures = {
+        "eigenfaces": ef.plot(model, "eigenfaces"),
+        "scree": ef.plot(model, "scree"),
+        "space": ef.plot(model, "space", components=[(1, 2), (59, 60)]),
+        "component": ef.plot(model, "component"),
+        "error": ef.plot(model, "error", held_out),
+        "reconstruction": ef.reconstruction_strip(model, probes[0]),
+        "recognition": ef.recognitions(model, list(model.recognize_each(probes)), probes),
+    }
+    for name, figure in figures.items():
+        ef.save_figure(figure, output / f"{name}.png")
+    ef.write_report(model, output / "report.html", held_out, credit=_CREDIT)
+
+    probe = ef.sample_folder() / held_out.paths[0]
+    say(
+        "",
+        f"Wrote model.npz (robust), {len(figures)} figures and report.html to {output}",
+        f"Open {output / 'report.html'} in a browser. Then try:",
+        "",
+        f"  {shlex.join(['eigenfaces', 'recognize', str(model_file), str(probe)])}",
+        "  eigenfaces train FOLDER_WITH_A_FOLDER_PER_PERSON -o my-model.npz",
+    )
+
+
+def _score(model: "ef.Model", faces: "ef.Faces") -> tuple[str, str]:
+    answers = model.recognize_many(faces, closed_set=True)
+    right = sum(a.label == entry.label for a, entry in zip(answers, faces.entries, strict=True))
+    return model.method, f"{right / len(faces):.1%} ({right} of {len(faces)})"

@@ -1,0 +1,64 @@
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+
+import eigenfaces as ef
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def run_code_of(page):
+    blocks = re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    assert blocks
+    exec("\n".join(blocks), {})
+
+
+@pytest.fixture(autouse=True)
+def _elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_example_script(capsys, tmp_path):
+    runpy.run_path(ROOT / "docs" / "example.py")
+    lines = capsys.readouterr().out.splitlines()
+    assert {"known: s7", "stranger: unknown", "enrolled: Ada", "same person: True"} <= set(lines)
+    assert (tmp_path / "report.html").exists()
+
+
+def test_the_code_in_the_readme(capsys):
+    run_code_of(ROOT / "README.md")
+    assert capsys.readouterr().out.split() == ["s7", "s7"]
+
+
+def test_the_code_on_the_library_page(capsys):
+    run_code_of(ROOT / "docs" / "library.md")
+    scores = [float(score) for score in re.findall(r"[\d.]+", capsys.readouterr().out)]
+    assert len(scores) == 5
+    assert min(scores) > 0.9
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_demo_writes_its_files_and_suggests_a_command_that_works(run, tmp_path):
+    done = run("demo", "-o", "my demo")
+    textbook, robust = map(float, re.findall(r"([\d.]+)% \(\d+ of 200\)", done.out))
+    assert done.status == 0
+    assert 85 < textbook < robust
+    assert len(list(tmp_path.glob("my demo/*.png"))) == 7
+    assert ef.load_model("my demo/model.npz").method == "robust"
+    suggestion = re.search(r"eigenfaces (recognize .*)", done.out)[1]
+    assert ": s1 (" in run(*shlex.split(suggestion)).out
+
+
+def test_a_notebook_shows_pictures_and_tables(model, few):
+    assert model._repr_html_().count("<img") == 8
+    assert "<b>s1</b>" in model.recognize(few[0][0])._repr_html_()
+    assert "<td>robust</td>" in ef.evaluate(*few, folds=2)._repr_html_()
