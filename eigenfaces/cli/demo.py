@@ -2,23 +2,28 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+from click import command, option
 
 import eigenfaces as ef
+from eigenfaces.cli import arguments as arg
 from eigenfaces.cli.output import say, say_table
 
 _CREDIT = "Sample faces: AT&T Laboratories Cambridge."
 
 
-def demo(
-    output: Annotated[
-        Path, Option("-o", "--output", metavar="DIR", help="The folder to write to.")
-    ] = Path("eigenfaces-demo"),
-    force: Annotated[bool, Option("--force", help="Replace a model with enrolled faces.")] = False,
-) -> None:
-    """Train on half of the sample faces, recognise the others, and draw the figures."""
+@command
+@option(
+    "-o",
+    "--output",
+    type=Path,
+    default="eigenfaces-demo",
+    metavar="DIR",
+    help="The folder to write to.",
+)
+@arg.flag("--force", "Replace a model with enrolled faces.")
+def demo(output: Path, force: bool) -> None:
+    """Train, recognise and draw figures with the sample faces."""
     faces = ef.load_faces(ef.sample_folder())
     known = faces.take(i for i in range(len(faces)) if i % 10 < 5)
     held_out = faces.take(i for i in range(len(faces)) if i % 10 >= 5)

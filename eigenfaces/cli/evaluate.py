@@ -1,52 +1,44 @@
 """`evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Option
+from click import command, option
 
 from eigenfaces.cli import arguments as arg
 from eigenfaces.cli.output import say, say_json, say_table, tell
 from eigenfaces.errors import InputError
 
 
+@command
+@arg.data
+@option(
+    "--method",
+    default="eigenfaces,robust",
+    metavar="A,B",
+    help="The methods to compare, of `eigenfaces methods`.",
+)
+@arg.number("--train-per-person", least=1, help="Train on N random photos of each person.")
+@arg.number("--splits", least=1, help="How many such random splits. Default: 10.")
+@arg.number("--folds", least=2, help="Cross-validate: test each photo once.")
+@arg.flag("--leave-one-out", "Test each photo against all the others.")
+@option("--test", metavar="DATA", help="Train on all the data and test on these faces.")
+@arg.number("--seed", least=0, default=0, help="Chooses the splits.")
+@option(
+    "--matcher", default="nearest", metavar="A,B", help="Any of nearest, centroid and naive-bayes."
+)
+@arg.output("DIR", "For table, JSON and figures.", required=False)
+@arg.as_json
+@arg.recipe
+@arg.reading
 def evaluate(
-    data: arg.Data,
-    method: Annotated[
-        str, Option(metavar="A,B", help="The methods to compare, of `eigenfaces methods`.")
-    ] = "eigenfaces,robust",
-    train_per_person: Annotated[
-        int | None, Option(min=1, metavar="N", help="Train on N random photos of each person.")
-    ] = None,
-    splits: Annotated[
-        int | None, Option(min=1, metavar="N", help="How many such random splits. Default: 10.")
-    ] = None,
-    folds: Annotated[
-        int | None, Option(min=2, metavar="N", help="Cross-validate: test each photo once.")
-    ] = None,
-    leave_one_out: Annotated[
-        bool, Option("--leave-one-out", help="Test each photo against all the others.")
-    ] = False,
-    test: Annotated[
-        str | None, Option(metavar="DATA", help="Train on all the data and test on these faces.")
-    ] = None,
-    seed: Annotated[int, Option(min=0, metavar="N", help="Chooses the splits.")] = 0,
-    matcher: Annotated[
-        str, Option(metavar="A,B", help="Any of nearest, centroid and naive-bayes.")
-    ] = "nearest",
-    output: Annotated[
-        str | None, Option("-o", "--output", metavar="DIR", help="For table, JSON and figures.")
-    ] = None,
-    as_json: arg.Json = False,
-    k: arg.K = None,
-    size: arg.Size = None,
-    normalize: arg.Normalize = "none",
-    metric: arg.Metric = None,
-    detect: arg.Detect = arg.Detection.auto,
-    label_pattern: arg.LabelPattern = None,
-    exclude: arg.Exclude = None,
-    shape: arg.Shape = None,
-    strict: arg.Strict = False,
+    data: str,
+    method: str,
+    matcher: str,
+    test: str | None,
+    output: str | None,
+    as_json: bool,
+    **given: Any,
 ) -> None:
     """Measure how well methods name faces that they have not seen.
 
@@ -59,38 +51,21 @@ def evaluate(
     from eigenfaces.evaluation.results import result_name
     from eigenfaces.model.options import Options
 
-    working, rows = arg.parse_size(size, "--size"), arg.parse_size(shape, "--shape")
     with arg.usage_errors():
         methods, matchers = library.chosen_names(method, matcher)
-        recipe = Options(methods[0], arg.parse_k(k), normalize, metric)
-        Protocol(train_per_person, folds, leave_one_out, test is not None, splits, seed)
-        check_size(working)
-    listing = library.list_named(data, None, label_pattern, exclude or (), rows)
-    probes = None
-    if test is not None:
-        probes = library.list_named(test, None, label_pattern, exclude or (), rows)
+        Options(methods[0], given["k"], given["normalize"], given["metric"])
+        counts = given["train_per_person"], given["folds"], given["leave_one_out"]
+        Protocol(*counts, test is not None, given["splits"], given["seed"])
+        check_size(given["size"])
+    reading = [given.pop(name) for name in ("label_pattern", "exclude", "shape")]
+    listing = library.list_named(data, None, *reading)
+    probes = None if test is None else library.list_named(test, None, *reading)
     if output is not None:
         names = [result_name(each, how) for each in methods for how in matchers]
         halves = [listing, listing.test, probes, probes and probes.test]
         sources = [entry.source for half in halves if half for entry in half.entries]
         _check_folder(output, names, [data, test, *sources])
-    evaluation = library.evaluate(
-        listing,
-        methods=methods,
-        train_per_person=train_per_person,
-        folds=folds,
-        leave_one_out=leave_one_out,
-        test=probes,
-        splits=splits,
-        seed=seed,
-        matchers=matchers,
-        k=recipe.k,
-        normalize=normalize,
-        metric=metric,
-        size=working,
-        detect=detect.value,
-        strict=strict,
-    )
+    evaluation = library.evaluate(listing, methods=methods, matchers=matchers, test=probes, **given)
     tell(*evaluation.notes)
     if as_json:
         say_json(evaluation.as_json())

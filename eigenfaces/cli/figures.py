@@ -1,71 +1,76 @@
 """`plot`, `reconstruct` and `sample`."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, BadParameter, Option
+from click import BadParameter, UsageError, argument, command, option
 
 from eigenfaces.cli import arguments as arg
 from eigenfaces.cli.output import say, say_json, say_table, tell
 from eigenfaces.text import counted
 
-FigureFile = Annotated[
-    str, Option("-o", "--output", metavar="FILE", help="A .png, .svg or .pdf file.")
-]
+_figure_file = arg.output("FILE", "A .png, .svg or .pdf file.")
 
 
+def _parse_components(text: str) -> list[int]:
+    numbers = [part.strip() for part in text.split(",")]
+    if not all(part.isdecimal() and len(part) < 10 and int(part) for part in numbers):
+        raise BadParameter(f"{text!r} is no list of components, such as 1,2. They count from 1.")
+    return [int(part) for part in numbers]
+
+
+def _parse_counts(text: str) -> list[int | float]:
+    return [arg.parse_count(part) for part in text.split(",")]
+
+
+@command
+@arg.model_file
+@argument("kind")
+@_figure_file
+@option("--data", metavar="DATA", help="Unseen faces (space, error, compression).")
+@option(
+    "--components",
+    type=_parse_components,
+    multiple=True,
+    metavar="1,2",
+    help="Which ones (space, component). Repeat it for more panels.",
+)
+@arg.number("-n", "--count", least=1, help="How many to show (eigenfaces).")
+@arg.flag("--thumbnails", "Draw faces in place of markers (space).")
+@arg.flag("--zoom", "Fit the axes to the points (space).")
+@option("--embedding", metavar="NAME", help="isomap or lle (space).")
+@arg.basis
+@arg.shape
+@arg.strict
 def plot(
-    model_file: arg.ModelFile,
-    kind: Annotated[
-        str,
-        Argument(metavar="KIND", help="eigenfaces, scree, space, error, component or compression."),
-    ],
-    output: FigureFile,
-    data: Annotated[
-        str | None,
-        Option("--data", metavar="DATA", help="Unseen faces (space, error, compression)."),
-    ] = None,
-    components: Annotated[
-        list[str] | None,
-        Option(metavar="1,2", help="Which ones (space, component). Repeat it for more panels."),
-    ] = None,
-    count: Annotated[
-        int | None,
-        Option("-n", "--count", min=1, metavar="COUNT", help="How many to show (eigenfaces)."),
-    ] = None,
-    thumbnails: Annotated[
-        bool, Option("--thumbnails", help="Draw faces in place of markers (space).")
-    ] = False,
-    zoom: Annotated[bool, Option("--zoom", help="Fit the axes to the points (space).")] = False,
-    embedding: Annotated[str | None, Option(metavar="NAME", help="isomap or lle (space).")] = None,
-    basis: arg.Basis = arg.BasisName.eigenfaces,
-    shape: arg.Shape = None,
-    strict: arg.Strict = False,
+    model_file: str,
+    kind: str,
+    output: str,
+    components: list[list[int]],
+    basis: str,
+    shape: arg.Size | None,
+    strict: bool,
+    **given: Any,
 ) -> None:
-    """Draw a model's eigenfaces, their variance, face space, and more."""
+    """Draw a model's eigenfaces, face space, and more.
+
+    KIND is eigenfaces, scree, space, error, component or compression.
+    """
     from eigenfaces.model.inputs import labelled
     from eigenfaces.model.model import load_model
     from eigenfaces.plots import figures
     from eigenfaces.plots.saving import save_figure
 
-    sets = [_parse_components(text) for text in components or []]
-    given = {
-        "data": data,
-        "components": sets[0] if len(sets) == 1 else sets,
-        "count": count,
-        "thumbnails": thumbnails,
-        "zoom": zoom,
-        "embedding": embedding,
-        "basis": basis is arg.BasisName.method and basis.value,
-    }
-    options: dict[str, Any] = {name: value for name, value in given.items() if value}
+    given["components"] = components[0] if len(components) == 1 else list(components)
+    given["basis"] = basis == "method" and basis
+    options, data = {name: value for name, value in given.items() if value}, given["data"]
     with arg.usage_errors():
         figures.check_options(kind, options)
     if not data and (shape or strict):
-        raise BadParameter("--shape and --strict say how to read --data, which is not given.")
+        raise UsageError("--shape and --strict say how to read --data, which is not given.")
     arg.check_output(output, arg.FIGURE_TYPES, [model_file, data])
     model = load_model(model_file)
     if data:
-        listing = labelled(data, arg.parse_size(shape, "--shape") or model.shape)
+        listing = labelled(data, shape or model.shape)
         arg.check_output(output, [], (entry.source for entry in listing.entries))
         options["data"] = model.load_faces(listing, strict)
         tell(*options["data"].summary())
@@ -76,38 +81,36 @@ def plot(
     say(f"Wrote {output}")
 
 
-def _parse_components(text: str) -> list[int]:
-    numbers = [part.strip() for part in text.split(",")]
-    if not all(part.isdecimal() and len(part) < 10 and int(part) for part in numbers):
-        raise BadParameter(
-            f"{text!r} is no list of components, such as 1,2. They count from 1.",
-            param_hint="--components",
-        )
-    return [int(part) for part in numbers]
-
-
+@command
+@arg.model_file
+@argument("image")
+@_figure_file
+@option(
+    "-k",
+    "counts",
+    type=_parse_counts,
+    metavar="5,25,100",
+    help="Counts of components, or shares such as 0.9.",
+)
+@option("--mask", metavar="FILE", help="An image that is white on the pixels to fill in.")
+@arg.basis
+@arg.as_json
 def reconstruct(
-    model_file: arg.ModelFile,
-    image: Annotated[str, Argument(metavar="IMAGE", help="Any face, seen in training or not.")],
-    output: FigureFile,
-    k: Annotated[
-        str | None,
-        Option("-k", metavar="5,25,100", help="Counts of components, or shares such as 0.9."),
-    ] = None,
-    mask: Annotated[
-        str | None, Option(metavar="FILE", help="An image that is white on the pixels to fill in.")
-    ] = None,
-    basis: arg.Basis = arg.BasisName.eigenfaces,
-    as_json: arg.Json = False,
+    model_file: str,
+    image: str,
+    output: str,
+    counts: list[int | float] | None,
+    mask: str | None,
+    basis: str,
+    as_json: bool,
 ) -> None:
     """Rebuild a face from more and more components."""
     from eigenfaces.model.model import load_model
     from eigenfaces.plots.reconstruction import rebuild
     from eigenfaces.plots.saving import save_figure
 
-    counts = None if k is None else [arg.parse_count(part) for part in k.split(",")]
     arg.check_output(output, arg.FIGURE_TYPES, [model_file, image, mask])
-    strip = rebuild(load_model(model_file), image, counts, mask, basis.value)
+    strip = rebuild(load_model(model_file), image, counts, mask, basis)
     save_figure(strip.figure(), output)
     if as_json:
         say_json(strip.as_json())
@@ -116,17 +119,13 @@ def reconstruct(
     tell(*strip.notes, f"Wrote {output}")
 
 
-def sample(
-    model_file: arg.ModelFile,
-    output: Annotated[
-        str, Option("-o", "--output", metavar="FILE", help="A .png, .svg, .pdf or .npy file.")
-    ],
-    count: Annotated[
-        int, Option("-n", "--count", min=1, metavar="COUNT", help="How many faces.")
-    ] = 18,
-    seed: Annotated[int, Option(min=0, metavar="N", help="Another seed gives other faces.")] = 0,
-) -> None:
-    """Draw new faces from the Gaussian that the eigenfaces describe."""
+@command
+@arg.model_file
+@arg.output("FILE", "A .png, .svg, .pdf or .npy file.")
+@arg.number("-n", "--count", least=1, default=18, help="How many faces.")
+@arg.number("--seed", least=0, default=0, help="Another seed gives other faces.")
+def sample(model_file: str, output: str, count: int, seed: int) -> None:
+    """Draw new faces from the Gaussian of the eigenfaces."""
     import numpy as np
 
     from eigenfaces.files import written_whole

@@ -8,9 +8,9 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import Annotated, NoReturn
+from typing import NoReturn
 
-import typer
+import click
 
 from eigenfaces.cli import (
     demo,
@@ -23,17 +23,10 @@ from eigenfaces.cli import (
     report,
     train,
 )
-from eigenfaces.cli.output import say, tell
+from eigenfaces.cli.output import tell
 from eigenfaces.errors import InputError
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-for command in (
+COMMANDS = (
     demo.demo,
     train.train,
     recognize.recognize,
@@ -49,27 +42,25 @@ for command in (
     evaluate.evaluate,
     report.report,
     train.methods,
-):
-    app.command()(command)
+)
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        say(f"eigenfaces {version('eigenfaces')}")
-        raise typer.Exit
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
-@app.callback()
-def _program(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version", help="Print the version.", callback=_print_version, is_eager=True
-        ),
-    ] = False,
-) -> None:
+@click.group(
+    cls=_InOrder,
+    commands=COMMANDS,
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 100,
+        "show_default": True,
+    },
+)
+@click.version_option(package_name="eigenfaces", message="%(prog)s %(version)s")
+def program() -> None:
     """Learn eigenfaces, look at face space and recognise faces. Start with `eigenfaces demo`."""
 
 
@@ -80,7 +71,12 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # As an exception, it lets a half-written file be cleared away.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(arguments, prog_name="eigenfaces")
+        sys.exit(program.main(arguments, "eigenfaces", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(128 + signal.SIGINT)
     except InputError as error:
         tell(f"Error: {error}")
     except MemoryError:
@@ -88,6 +84,4 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except OSError as error:
         where = os.fsdecode(error.filename) if error.filename else "A file"
         tell(f"Error: {where} cannot be used ({error.strerror or error}). Check it and try again.")
-    except KeyboardInterrupt:
-        sys.exit(130)
     sys.exit(1)

@@ -1,25 +1,19 @@
 """`outliers`."""
 
-from typing import Annotated
-
-from typer import Option
+from click import command
 
 from eigenfaces.cli import arguments as arg
 from eigenfaces.cli.output import say, say_json, say_table, tell
 from eigenfaces.text import counted
 
 
-def outliers(
-    model_file: arg.ModelFile,
-    output: Annotated[
-        str | None, Option("-o", "--output", metavar="FILE", help="Draw them as a contact sheet.")
-    ] = None,
-    top: Annotated[
-        int | None, Option(min=1, metavar="N", help="List only the N surest. Default: all.")
-    ] = None,
-    as_json: arg.Json = False,
-) -> None:
-    """List training images that are no faces, are copies, or seem to have the wrong name."""
+@command
+@arg.model_file
+@arg.output("FILE", "Draw them as a contact sheet.", required=False)
+@arg.number("--top", least=1, help="List only the N surest. Default: all.")
+@arg.as_json
+def outliers(model_file: str, output: str | None, top: int | None, as_json: bool) -> None:
+    """List training images that are no faces, copies or misnamed."""
     from eigenfaces.evaluation.outliers import find_outliers
     from eigenfaces.model.model import load_model
 

@@ -1,20 +1,20 @@
 """`enroll`, `remove` and `info`."""
 
-from typing import Annotated
-
-from typer import Argument
+from click import argument, command
 
 from eigenfaces.cli import arguments as arg
 from eigenfaces.cli.output import say, say_json, say_table, tell
 from eigenfaces.text import counted
 
 
+@command
+@arg.model_file
+@argument("name")
+@arg.images
+@arg.shape
+@arg.strict
 def enroll(
-    model_file: arg.ModelFile,
-    name: Annotated[str, Argument(metavar="NAME")],
-    images: arg.Images,
-    shape: arg.Shape = None,
-    strict: arg.Strict = False,
+    model_file: str, name: str, images: list[str], shape: arg.Size | None, strict: bool
 ) -> None:
     """Add a person to a model, or more photos of one."""
     from eigenfaces.model.inputs import many
@@ -22,15 +22,16 @@ def enroll(
     from eigenfaces.model.summary import what_was_learnt
 
     with edit_model(model_file) as model:
-        listing = many(images, arg.parse_size(shape, "--shape") or model.shape)
+        listing = many(images, shape or model.shape)
         added = model.enroll(name, listing, strict)
     tell(*model.notes)
     say(f"Added {counted(added, 'photo')} of {name}.", *what_was_learnt(model.parts))
 
 
-def remove(
-    model_file: arg.ModelFile, names: Annotated[list[str], Argument(metavar="NAME...")]
-) -> None:
+@command
+@arg.model_file
+@argument("names", nargs=-1, required=True, metavar="NAME...")
+def remove(model_file: str, names: list[str]) -> None:
     """Take people out of a model, leaving nothing of them."""
     from eigenfaces.model.model import edit_model
     from eigenfaces.model.summary import what_was_learnt
@@ -40,7 +41,10 @@ def remove(
     say(f"Removed {counted(removed, 'photo')}.", *what_was_learnt(model.parts))
 
 
-def info(model_file: arg.ModelFile, as_json: arg.Json = False) -> None:
+@command
+@arg.model_file
+@arg.as_json
+def info(model_file: str, as_json: bool) -> None:
     """Check a model file, and list its recipe and its people."""
     from eigenfaces.model.model import load_model
     from eigenfaces.model.summary import headline, what_was_learnt

@@ -1,38 +1,44 @@
 """`project`."""
 
-from typing import Annotated
-
-from typer import Option
+from click import command, option
 
 from eigenfaces.cli import arguments as arg
 from eigenfaces.cli.output import say, tell
 from eigenfaces.text import counted
 
 
+@command
+@arg.model_file
+@arg.data
+@arg.output("FILE", "A .csv or .npy file.")
+@option(
+    "-k", "count", type=arg.parse_count, metavar="COUNT", help="How many components. Default: all."
+)
+@arg.flag("--whiten", "Scale each score to variance 1.")
+@arg.basis
+@arg.shape
+@arg.strict
 def project(
-    model_file: arg.ModelFile,
-    data: arg.Data,
-    output: Annotated[str, Option("-o", "--output", metavar="FILE", help="A .csv or .npy file.")],
-    k: Annotated[
-        str | None, Option("-k", metavar="COUNT", help="How many components. Default: all.")
-    ] = None,
-    whiten: Annotated[bool, Option("--whiten", help="Scale each score to variance 1.")] = False,
-    basis: arg.Basis = arg.BasisName.eigenfaces,
-    shape: arg.Shape = None,
-    strict: arg.Strict = False,
+    model_file: str,
+    data: str,
+    output: str,
+    count: int | float | None,
+    whiten: bool,
+    basis: str,
+    shape: arg.Size | None,
+    strict: bool,
 ) -> None:
     """Write each face's scores on the components."""
     from eigenfaces.model.inputs import labelled
     from eigenfaces.model.model import load_model
     from eigenfaces.model.tables import save_scores
 
-    count = None if k is None else arg.parse_count(k)
     model = load_model(model_file)
-    listing = labelled(data, arg.parse_size(shape, "--shape") or model.shape)
+    listing = labelled(data, shape or model.shape)
     inputs = [model_file, data, *(entry.source for entry in listing.entries)]
     arg.check_output(output, [".csv", ".npy"], inputs)
     faces = model.load_faces(listing, strict)
-    scores = model.project(faces, count, whiten, basis.value)
+    scores = model.project(faces, count, whiten, basis)
     save_scores(scores, faces, output)
     tell(*faces.summary())
     if isinstance(count, int) and count > scores.shape[1]:

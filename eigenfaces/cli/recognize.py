@@ -1,8 +1,8 @@
 """`recognize` and `verify`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, BadParameter, Exit, Option
+from click import UsageError, argument, command, option
 
 from eigenfaces.cli import arguments as arg
 from eigenfaces.cli.output import say, say_json, tell
@@ -13,37 +13,43 @@ if TYPE_CHECKING:
     from eigenfaces.model.results import Recognition
 
 
+@command
+@arg.model_file
+@arg.images
+@arg.number("--top", least=1, help="How many of the nearest people to list.")
+@arg.flag("--closed-set", "Always name the nearest person.")
+@arg.threshold
+@arg.shape
+@arg.as_json
+@option("--plot", metavar="FILE", help="Draw each probe beside its nearest faces.")
 def recognize(
-    model_file: arg.ModelFile,
-    images: arg.Images,
-    top: Annotated[
-        int | None, Option(min=1, metavar="N", help="How many of the nearest people to list.")
-    ] = None,
-    closed_set: Annotated[
-        bool, Option("--closed-set", help="Always name the nearest person.")
-    ] = False,
-    threshold: arg.Threshold = None,
-    shape: arg.Shape = None,
-    as_json: arg.Json = False,
-    plot: Annotated[
-        str | None, Option(metavar="FILE", help="Draw each probe beside its nearest faces.")
-    ] = None,
-) -> None:
+    model_file: str,
+    images: list[str],
+    top: int | None,
+    closed_set: bool,
+    threshold: float | None,
+    shape: arg.Size | None,
+    as_json: bool,
+    plot: str | None,
+) -> int:
     """Say who is in each image: a line for each face."""
     from eigenfaces.datasets.entries import Listing
     from eigenfaces.model.model import load_model
 
     if closed_set and threshold is not None:
-        raise BadParameter("A closed set has no threshold. Give one of the two.")
+        raise UsageError("A closed set has no threshold. Give one of the two.")
     model = load_model(model_file)
-    entries = [entry for path in images for entry in _probes(path, shape, model.shape)]
+    entries = [entry for path in images for entry in _probes(path, shape or model.shape)]
     if plot:
         inputs = [model_file, *(entry.source for entry in entries)]
         arg.check_output(plot, arg.FIGURE_TYPES, inputs)
     answered, failed = [], False
     for answers in model.recognize_each(Listing(entries), top or 3, threshold, closed_set):
         for answer in answers:
-            say_json(answer.as_json()) if as_json else say(*_lines(answer, top or 1))
+            if as_json:
+                say_json(answer.as_json())
+            else:
+                say(*_lines(answer, top or 1))
         failed |= answers[0].status == "error"
         answered += [answers] if plot else []
     if plot:
@@ -52,10 +58,10 @@ def recognize(
 
         save_figure(recognitions(model, answered, [entry.source for entry in entries]), plot)
         tell(f"Wrote {plot}")
-    raise Exit(int(failed))
+    return int(failed)
 
 
-def _probes(path: str, shape: str | None, model_shape: tuple[int, int]) -> list["Entry"]:
+def _probes(path: str, shape: arg.Size) -> list["Entry"]:
     """A path's images. What cannot be read becomes an image that fails, to get its own line."""
     from eigenfaces.datasets.entries import Entry
     from eigenfaces.datasets.faces import problem
@@ -69,7 +75,7 @@ def _probes(path: str, shape: str | None, model_shape: tuple[int, int]) -> list[
         return Entry(location, location, None, StoredImage(location, fetch))
 
     try:
-        listing = many(path, arg.parse_size(shape, "--shape") or model_shape)
+        listing = many(path, shape)
     except InputError as error:
         return [failing(path, str(error))]
     tell(*listing.notes)
@@ -93,12 +99,14 @@ def _lines(answer: "Recognition", top: int) -> list[str]:
     return [f"{where}: {answer.label or 'unknown'} ({', '.join(details)})", *ranks * (top > 1)]
 
 
+@command
+@arg.model_file
+@argument("first", metavar="IMAGE")
+@argument("second", metavar="IMAGE")
+@arg.threshold
+@arg.as_json
 def verify(
-    model_file: arg.ModelFile,
-    first: Annotated[str, Argument(metavar="IMAGE")],
-    second: Annotated[str, Argument(metavar="IMAGE")],
-    threshold: arg.Threshold = None,
-    as_json: arg.Json = False,
+    model_file: str, first: str, second: str, threshold: float | None, as_json: bool
 ) -> None:
     """Say whether two photos show one person."""
     from eigenfaces.model.model import load_model

@@ -1,33 +1,33 @@
 """`report`."""
 
-from typing import Annotated
-
-from typer import Option
+from click import command, option
 
 from eigenfaces.cli import arguments as arg
 from eigenfaces.cli.output import say, tell
 
 
+@command
+@arg.model_file
+@arg.output("FILE", "An .html file.")
+@option("--probes", metavar="DATA", help="Faces that the model has not seen, to answer for.")
+@option("--credit", metavar="TEXT", help="Whom the faces are from, for the footer.")
+@arg.shape
+@arg.strict
 def report(
-    model_file: arg.ModelFile,
-    output: Annotated[str, Option("-o", "--output", metavar="FILE", help="An .html file.")],
-    probes: Annotated[
-        str | None, Option(metavar="DATA", help="Faces that the model has not seen, to answer for.")
-    ] = None,
-    credit: Annotated[
-        str | None, Option(metavar="TEXT", help="Whom the faces are from, for the footer.")
-    ] = None,
-    shape: arg.Shape = None,
-    strict: arg.Strict = False,
+    model_file: str,
+    output: str,
+    probes: str | None,
+    credit: str | None,
+    shape: arg.Size | None,
+    strict: bool,
 ) -> None:
-    """Write an interactive explorer of face space, as one page that contains the faces."""
+    """Write an explorer of face space: one page, with the faces."""
     from eigenfaces.model.inputs import labelled
     from eigenfaces.model.model import load_model
     from eigenfaces.report.page import write_report
 
-    rows = arg.parse_size(shape, "--shape")
     model = load_model(model_file)
-    listing = None if probes is None else labelled(probes, rows or model.shape)
+    listing = None if probes is None else labelled(probes, shape or model.shape)
     halves = [half for half in (listing, listing and listing.test) if half]
     sources = [entry.source for half in halves for entry in half.entries]
     arg.check_output(output, [".html", ".htm"], [model_file, probes, *sources])

@@ -10,7 +10,7 @@ from eigenfaces.datasets.entries import Entry, Listing, Skipped
 from eigenfaces.datasets.faces import Faces, problem
 from eigenfaces.errors import InputError
 from eigenfaces.images.filters import Pixels
-from eigenfaces.images.framing import Face, Framing
+from eigenfaces.images.framing import LARGEST_FACE, MAIN_FACES, Face, Framing
 from eigenfaces.images.levels import Survey
 from eigenfaces.images.read import survey
 from eigenfaces.images.template import Template
@@ -40,13 +40,19 @@ def readable(surveys: Surveys) -> list[Survey]:
 
 
 def faces_in(
-    entries: Sequence[Entry], surveys: Surveys, framing: Framing, template: Template | None
+    entries: Sequence[Entry],
+    surveys: Surveys,
+    framing: Framing,
+    template: Template | None,
+    down_to: float = LARGEST_FACE,
 ) -> Iterator[list[Face] | InputError]:
     """For each image in turn, its faces or what is wrong with it."""
     levels = framing.levels_for(readable(surveys))
 
     def read(batch: Sequence[Entry]) -> list[list[Face] | InputError]:
-        return [_attempt(lambda e: framing.faces(e.source, levels, template), e) for e in batch]
+        return [
+            _attempt(lambda e: framing.faces(e.source, levels, template, down_to), e) for e in batch
+        ]
 
     shapes = {each.shape for each in readable(surveys)}
     if any(framing.searches(shape) or shape[0] * shape[1] > _HEAVY for shape in shapes):
@@ -73,7 +79,7 @@ def one_face_each(
     several: dict[int, list[Pixels]] = {}
     if strict:
         _refuse_damage(skipped, surveys)
-    results = faces_in(listing.entries, surveys, framing, template)
+    results = faces_in(listing.entries, surveys, framing, template, MAIN_FACES)
     for entry, faces in zip(listing.entries, results, strict=True):
         if isinstance(faces, InputError) and strict:
             raise faces

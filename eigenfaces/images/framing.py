@@ -12,6 +12,8 @@ from eigenfaces.images.sources import Crop
 from eigenfaces.images.template import Template
 
 PHOTO_DETAIL = 1400  # pixels on a photo's shorter side, enough for the small faces of a group
+# Values for `down_to`. A face far smaller than another is not what a training photo is of.
+EVERY_FACE, MAIN_FACES, LARGEST_FACE = 0.0, 0.4, 0.9
 _NEARLY = 0.75  # of the best face's likeness: a whole image with this much is itself the crop
 
 
@@ -36,22 +38,29 @@ class Framing:
     def searches(self, shape: Shape) -> bool:
         return self.kind != "unsearched" and shape not in self.crop_shapes
 
-    def faces(self, source: ImageSource, levels: Levels, template: Template | None) -> list[Face]:
-        """The faces of an image, largest first. Only a framing for photos can find none."""
+    def faces(
+        self, source: ImageSource, levels: Levels, template: Template | None, down_to: float
+    ) -> list[Face]:
+        """The faces of an image, largest first. Only a framing for photos can find none.
+
+        Faces under `down_to` times the size of the largest may be left out.
+        """
         grey = read_grey(source, levels, PHOTO_DETAIL)
         if template is not None and self.searches(grey.full_shape) and not isinstance(source, Crop):
-            return self._search(grey, template)
+            return self._search(grey, template, down_to)
         return [self._whole(grey)]
 
     def _whole(self, grey: Grey) -> Face:
         crop = cover(grey.pixels, self.shape)
         return Face(crop, None, _digest(crop))
 
-    def _search(self, grey: Grey, template: Template) -> list[Face]:
+    def _search(self, grey: Grey, template: Template, down_to: float) -> list[Face]:
         from eigenfaces.images.search import PHOTO_FRAME, frame_of, search
 
         photos = self.kind == "photos"
-        found = search(grey.pixels, template, PHOTO_FRAME if photos else frame_of(template))
+        found = search(
+            grey.pixels, template, PHOTO_FRAME if photos else frame_of(template), down_to
+        )
         if not photos:
             whole = self._whole(grey)
             needed = max((_NEARLY * each.likeness for each in found), default=None)

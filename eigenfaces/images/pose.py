@@ -1,6 +1,6 @@
 """Where a face lies in a picture, and cutting it out."""
 
-from math import cos, radians, sin
+from math import cos, dist, radians, sin
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +26,12 @@ class Pose(NamedTuple):
         return Pose(x, y, self.size * zoom, self.angle + turn)
 
     def overlaps(self, other: "Pose") -> bool:
-        return bool(np.hypot(self.x - other.x, self.y - other.y) < 0.5 * max(self.size, other.size))
+        return dist(self[:2], other[:2]) < 0.5 * max(self.size, other.size)
+
+    def resembles(self, other: "Pose") -> bool:
+        """Whether the two are near enough in place and size to be one face."""
+        small, large = sorted((self.size, other.size))
+        return large < 1.8 * small and dist(self[:2], other[:2]) < 0.3 * small
 
 
 def whole(picture: Shape, shape: Shape) -> Pose:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from math import log2
 
 import numpy as np
 
 from eigenfaces.images.align import align
-from eigenfaces.images.detect import detect
+from eigenfaces.images.detect import Scan
 from eigenfaces.images.filters import Pixels, Shape
 from eigenfaces.images.pose import Pose, cut, whole
 from eigenfaces.images.template import Template, fit_template
@@ -17,34 +18,60 @@ from eigenfaces.parallel import in_parallel
 Frame = tuple[float, float, float]
 PHOTO_FRAME: Frame = (0, 0.05, 0.95)
 
-_TILT = 18  # degrees; the detector itself copes with about 10
-# Likeness. Aligning lifts that of a false detection too, so these lie above a template's floor.
-_POSSIBLE, _LIKELY, _SURE = 0.37, 0.4, 0.44
+_LARGE = 1 / 7  # of a picture's side
+_TILTS = (18, -18)  # degrees; the detector itself copes with about 10
+_CLEAR_HITS = 4
+# Certainty. Aligning lifts a false find's likeness too, so these lie above a template's floor.
+_POSSIBLE, _LIKELY, _SURE = 0.43, 0.47, 0.52
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Sighting:
-    pose: Pose
+    square: Pose  # as detected
+    hits: int
+    pose: Pose  # as aligned
     crop: Pixels
     likeness: float
 
+    @property
+    def certainty(self) -> float:
+        """A true face is both like the template and seen by many of the detector's windows."""
+        return self.likeness + 0.05 * log2(min(self.hits, 16))
 
-def search(pixels: Pixels, template: Template, frame: Frame) -> list[Sighting]:
-    """The faces in a picture, largest first."""
 
-    def look(angle: float) -> list[Sighting]:
-        poses = [align(pixels, pose.moved(*frame), template) for pose in detect(pixels, angle)]
-        crops = [cut(pixels, pose, template.face.shape) for pose in poses]
-        scores = template.likeness(np.array(crops)).tolist() if crops else []
-        return [Sighting(*fields) for fields in zip(poses, crops, scores, strict=True)]
+def search(pixels: Pixels, template: Template, frame: Frame, down_to: float) -> list[Sighting]:
+    """The faces in a picture, largest first.
 
-    found = look(0)
-    if not any(sighting.likeness >= _SURE for sighting in found):
-        found += look(_TILT) + look(-_TILT)
+    Those under `down_to` times the size of the largest may be left out, which is far quicker.
+    """
+    found: list[Sighting] = []
+
+    def look(squares: dict[Pose, int]) -> float:
+        """Align the new squares, and give the size of the largest sure face so far."""
+        for square, hits in squares.items():
+            same = (
+                s for s in found if s.square.angle == square.angle and s.square.resembles(square)
+            )
+            if seen := next(same, None):
+                seen.hits = max(seen.hits, hits)
+                continue
+            pose = align(pixels, square.moved(*frame), template)
+            crop = cut(pixels, pose, template.face.shape)
+            found.append(
+                Sighting(square, hits, pose, crop, float(template.likeness(crop[None])[0]))
+            )
+        return max((each.square.size for each in found if each.certainty >= _SURE), default=0)
+
+    upright, large = Scan(pixels), _LARGE * pixels.size**0.5
+    largest = look(upright.squares(large))
+    for angle in _TILTS:
+        largest = largest or look(Scan(pixels, angle).squares(large / 1.5))
+    look(upright.squares(down_to * largest))
+
     faces: list[Sighting] = []
-    for sighting in sorted(found, key=lambda each: -each.likeness):
+    for sighting in sorted(found, key=lambda each: -each.certainty):
         new = not any(sighting.pose.overlaps(face.pose) for face in faces)
-        if new and sighting.likeness >= (_LIKELY if faces else _POSSIBLE):
+        if new and sighting.certainty >= (_LIKELY if faces else _POSSIBLE):
             faces.append(sighting)
     return sorted(faces, key=lambda each: -each.pose.size)
 
@@ -56,16 +83,22 @@ def frame_of(template: Template) -> Frame:
     padded = np.pad(template.face, margin, mode="edge")
     crop = whole(padded.shape, template.face.shape)
     size = template.face.size**0.5
-    for square in detect(padded):
-        if square.size > size / 3:
-            right, down = (crop.x - square.x) / square.size, (crop.y - square.y) / square.size
-            return right, down, size / square.size
+    for square in Scan(padded).squares(size / 3):
+        right, down = (crop.x - square.x) / square.size, (crop.y - square.y) / square.size
+        return right, down, size / square.size
     return PHOTO_FRAME
+
+
+def _clear_squares(pixels: Pixels) -> list[Pose]:
+    scan = Scan(pixels)
+    return list(
+        scan.squares(_LARGE * pixels.size**0.5, _CLEAR_HITS) or scan.squares(0, _CLEAR_HITS)
+    )
 
 
 def looks_like_photo(pixels: Pixels) -> bool:
     """Whether a picture has a clear face, and the largest covers under a third of it."""
-    squares = detect(pixels, hits=4)
+    squares = _clear_squares(pixels)
     return bool(squares) and squares[0].size ** 2 < pixels.size / 3
 
 
@@ -73,7 +106,7 @@ def learn_template(photos: Sequence[Pixels], shape: Shape) -> Template | None:
     """Align the photos' largest faces to their own mean, twice over. None if there are none."""
 
     def largest(pixels: Pixels) -> list[tuple[Pixels, Pose]]:
-        squares = detect(pixels, hits=4) or detect(pixels)
+        squares = _clear_squares(pixels) or list(Scan(pixels).squares())
         return [(pixels, square.moved(*PHOTO_FRAME)) for square in squares[:1]]
 
     def sharpened(template: Template) -> Template:

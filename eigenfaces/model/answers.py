@@ -8,6 +8,7 @@ import numpy as np
 from eigenfaces.datasets.entries import Entry
 from eigenfaces.errors import InputError
 from eigenfaces.images.filters import Pixels
+from eigenfaces.images.framing import LARGEST_FACE
 from eigenfaces.model.fit import Parts
 from eigenfaces.model.inputs import faces_found
 from eigenfaces.model.results import Candidate, Recognition, Status, Verification
@@ -50,12 +51,16 @@ def _required(given: float | None, own: float | None, remedies: str) -> float:
 
 
 def recognize(
-    parts: Parts, entries: Sequence[Entry], top: int, threshold: float | None
+    parts: Parts,
+    entries: Sequence[Entry],
+    top: int,
+    threshold: float | None,
+    down_to: float = LARGEST_FACE,
 ) -> Iterator[list[Recognition]]:
     """For each image, an answer for each face, or one that says why there is none."""
     if top < 1:
         raise InputError(f"top is {top}. Ask for 1 or more candidates.")
-    found = faces_found(parts, entries)
+    found = faces_found(parts, entries, down_to)
     for group in batches(entries, _READ_AHEAD):
         images = [(entry.location, next(found)) for entry in group]
         crops = [face.crop for _, faces in images if isinstance(faces, list) for face in faces]

@@ -15,7 +15,7 @@ from eigenfaces.datasets.listing import list_images
 from eigenfaces.datasets.load import Data, list_data
 from eigenfaces.errors import InputError
 from eigenfaces.images.filters import Pixels, Shape
-from eigenfaces.images.framing import Face
+from eigenfaces.images.framing import LARGEST_FACE, Face
 from eigenfaces.images.read import ImageSource, StoredImage, describe
 from eigenfaces.images.sources import Crop
 from eigenfaces.model.fit import Parts
@@ -80,8 +80,10 @@ def _trying(shape: Shape, listing: Callable[[Shape | None], Listing]) -> Listing
         return listing(None)
 
 
-def faces_found(parts: Parts, entries: Sequence[Entry]) -> Iterator[list[Face] | InputError]:
-    return faces_in(entries, survey_all(entries), parts["framing"], parts["template"])
+def faces_found(
+    parts: Parts, entries: Sequence[Entry], down_to: float = LARGEST_FACE
+) -> Iterator[list[Face] | InputError]:
+    return faces_in(entries, survey_all(entries), parts["framing"], parts["template"], down_to)
 
 
 def crops(parts: Parts, entries: Sequence[Entry]) -> Pixels:

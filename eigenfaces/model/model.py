@@ -11,6 +11,7 @@ from eigenfaces.datasets.faces import Faces
 from eigenfaces.errors import InputError
 from eigenfaces.files import PathLike
 from eigenfaces.images.filters import Pixels, Planes, Shape
+from eigenfaces.images.framing import EVERY_FACE, LARGEST_FACE
 from eigenfaces.images.pose import cover
 from eigenfaces.images.read import ImageSource, read_grey
 from eigenfaces.model import answers, inputs, people, projection, summary
@@ -81,7 +82,8 @@ class Model:
         closed_set: bool = False,
     ) -> Recognition:
         """Name the largest face. `closed_set` names the nearest person however far they are."""
-        return self.recognize_all(image, top, threshold, closed_set)[0]
+        (found,) = self._recognize([inputs.one(image, self.shape)], top, threshold, closed_set)
+        return answers.largest_or_raise(found)
 
     def recognize_all(
         self,
@@ -91,7 +93,8 @@ class Model:
         closed_set: bool = False,
     ) -> list[Recognition]:
         """Name every face of one image, the largest first. With none, the answer is `no_face`."""
-        (found,) = self._recognize([inputs.one(image, self.shape)], top, threshold, closed_set)
+        entries = [inputs.one(image, self.shape)]
+        (found,) = self._recognize(entries, top, threshold, closed_set, EVERY_FACE)
         answers.largest_or_raise(found)
         return found
 
@@ -99,19 +102,26 @@ class Model:
         self, images: Images, top: int = 3, threshold: float | None = None, closed_set: bool = False
     ) -> list[Recognition]:
         """Name the largest face of each image. One that cannot be read gets the status `error`."""
-        return [found[0] for found in self.recognize_each(images, top, threshold, closed_set)]
+        entries = inputs.many(images, self.shape).entries
+        return [found[0] for found in self._recognize(entries, top, threshold, closed_set)]
 
     def recognize_each(
         self, images: Images, top: int = 3, threshold: float | None = None, closed_set: bool = False
     ) -> Iterator[list[Recognition]]:
         """Name every face of each image, as the answers become ready."""
-        return self._recognize(inputs.many(images, self.shape).entries, top, threshold, closed_set)
+        entries = inputs.many(images, self.shape).entries
+        return self._recognize(entries, top, threshold, closed_set, EVERY_FACE)
 
     def _recognize(
-        self, entries: Sequence[Entry], top: int, threshold: float | None, closed_set: bool
+        self,
+        entries: Sequence[Entry],
+        top: int,
+        threshold: float | None,
+        closed_set: bool,
+        down_to: float = LARGEST_FACE,
     ) -> Iterator[list[Recognition]]:
         threshold = answers.choose_threshold(self.parts, threshold, closed_set)
-        return answers.recognize(self.parts, entries, top, threshold)
+        return answers.recognize(self.parts, entries, top, threshold, down_to)
 
     def verify(
         self, first: ImageSource, second: ImageSource, threshold: float | None = None

@@ -22,7 +22,9 @@ def test_gabor_magnitudes_agree_with_scikit_image(orl, plane, degrees):
     expected = np.hypot(real, imaginary).reshape(56, 2, 46, 2).mean(axis=(1, 3))
     ours = gabor_magnitudes(face[None].astype(np.float32), 5)[0, plane]
     inner = np.s_[6:-6, 6:-6]
-    assert np.linalg.norm((ours - expected)[inner]) < 0.05 * np.linalg.norm(expected[inner])
+    # Ours sum to zero, which changes the diagonal filters most.
+    tolerance = 0.12 if degrees % 90 == 45 else 0.05
+    assert np.linalg.norm((ours - expected)[inner]) < tolerance * np.linalg.norm(expected[inner])
 
 
 @pytest.mark.parametrize("width", [92, 71, 9])
