@@ -113,7 +113,7 @@ def verify(parts: Parts, entries: Sequence[Entry], given: float | None) -> Verif
     if any(answer.status == "no_face" for answer in pair):
         return Verification("no_face", None, threshold)
     codes = encode_crops(parts, np.array([answer.crop for answer in pair]))
-    distance = float(matcher.gallery.between(codes[:1], codes[1:])[0])
+    distance = float(matcher.gallery.between(codes[:1], codes[1:])[0, 0])
     if distance <= threshold:
         return Verification("same", distance, threshold)
     # A small model is centred on its own people, which makes their photos look less alike than

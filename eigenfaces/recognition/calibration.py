@@ -61,8 +61,8 @@ def calibrate(
         source = "held-out"
         if seen.known:
             threshold = with_room_to_spare(threshold, np.array(seen.known))
-    if seen.pair_people >= 4:
-        pair_threshold = predict_threshold(np.array(seen.pairs), seen.pair_people, rate, Tail())
+    if len(seen.paired) >= 4:
+        pair_threshold = predict_threshold(np.array(seen.pairs), len(seen.paired), rate, Tail())
     if strangers is not None and len(strangers[1]) >= FEWEST_STRANGERS:
         codes, people = encode(matcher.subspace, strangers[0]), strangers[1]
         count, distances = len(np.unique(people)), gallery.nearest(codes).distances.ravel()

@@ -1,7 +1,7 @@
 """The known faces as points in a subspace, and the exact search for the nearest of them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -41,12 +41,10 @@ class Gallery:
         return codes if self.scale is None else codes * self.scale
 
     def between(self, codes: Floats, others: Floats) -> Floats:
-        """Distances between faces that need not be in the gallery, so the basis has no part."""
-        if self.basis is None:
-            codes, others = self.place(codes), self.place(others)
-        elif self.metric == "cosine":
-            codes, others = unit_length(codes), unit_length(others)
-        return DISTANCES[self.metric](codes, others)
+        """(codes, others): distances between faces that need not be known, so with no basis."""
+        visitors = replace(self, basis=None, scale=self.scale if self.basis is None else None)
+        visitors = replace(visitors, points=visitors.place(others), people=np.arange(len(others)))
+        return visitors.distances_to_people(codes)
 
     @cached_property
     def starts(self) -> Indices:

@@ -140,11 +140,17 @@ def _solve(
 
 def _scatter(rows: Rows, mean: Floats) -> Matrix:
     """X'X, summed over blocks, so that memory does not grow with the number of rows."""
-    scatter = np.zeros((len(mean), len(mean)))
+    from scipy.linalg import get_blas_funcs
+
+    # BLAS computes one triangle of such a product; numpy would copy it across for every block.
+    upper_product = get_blas_funcs("syrk", dtype=mean.dtype)
+    scatter = np.zeros((len(mean), len(mean)), order="F")
+    product = np.zeros(scatter.shape, mean.dtype, order="F")
     for block in blocks(*rows.shape):
-        centred = rows[block] - mean
-        scatter += centred.T @ centred
-    return scatter
+        scatter += upper_product(1, (rows[block] - mean).T, c=product, overwrite_c=True)
+    del product
+    scatter += np.triu(scatter, 1).T
+    return scatter.T
 
 
 def _leading(product: Matrix, k: int | float | None, rank: int) -> tuple[Matrix, Matrix]:

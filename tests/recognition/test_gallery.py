@@ -25,4 +25,4 @@ def test_search_agrees_with_scipy(metric, seed, top):
     photos, distances = gallery.nearest(probes, top)
     assert_array_equal(people[photos], names[expected.argsort(axis=1)[:, :top]])
     assert_allclose(distances, np.take_along_axis(to_photos, photos, axis=1), atol=1e-9)
-    assert_allclose(gallery.between(probes, codes[:7]), to_photos.diagonal(), atol=1e-9)
+    assert_allclose(gallery.between(probes, codes), to_photos, atol=1e-9)
