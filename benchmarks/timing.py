@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import psutil
 
-_ENOUGH_SECONDS, _MOST_RUNS = 6, 7
+_ENOUGH_SECONDS, _MOST_RUNS = 3, 7
 
 
 def seconds(work: Callable[[], object], before: Callable[[], object] = lambda: None) -> float:

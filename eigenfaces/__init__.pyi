@@ -13,6 +13,7 @@ from .model.results import Reconstruction as Reconstruction
 from .model.results import Verification as Verification
 from .model.tables import save_scores as save_scores
 from .model.training import train as train
+from .plots.evaluation_folder import save_evaluation as save_evaluation
 from .plots.figures import plot as plot
 from .plots.recognition import recognitions as recognitions
 from .plots.reconstruction import reconstruction_strip as reconstruction_strip

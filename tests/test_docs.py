@@ -36,9 +36,9 @@ def test_the_code_in_the_readme(capsys):
 
 def test_the_code_on_the_library_page(capsys):
     run_code_of(ROOT / "docs" / "library.md")
-    scores = [float(score) for score in re.findall(r"[\d.]+", capsys.readouterr().out)]
-    assert len(scores) == 5
-    assert min(scores) > 0.9
+    score, best = capsys.readouterr().out.splitlines()
+    assert float(score) > 0.9
+    assert "n_components" in best
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

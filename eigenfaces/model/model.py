@@ -21,6 +21,7 @@ from eigenfaces.model.inputs import Images
 from eigenfaces.model.projection import Count
 from eigenfaces.model.results import Recognition, Reconstruction, Verification
 from eigenfaces.model.storage import StoredParts, write_parts
+from eigenfaces.subspaces.examples import Subspace
 from eigenfaces.subspaces.pca import PCA
 from eigenfaces.subspaces.rows import Floats
 
@@ -49,6 +50,11 @@ class Model:
     @property
     def eigenfaces(self) -> PCA:
         return self.parts["eigenfaces"]
+
+    @property
+    def subspace(self) -> Subspace:
+        """What the method has learnt, such as a `PPCA` with its `log_likelihood`."""
+        return answers.recogniser_of(self.parts)[0].subspace
 
     @property
     def images(self) -> Pixels:
