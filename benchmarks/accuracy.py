@@ -140,7 +140,8 @@ def main() -> None:
         ("rank-1 error, %", error, closed_tasks),
         ("named at 1% strangers, %", named_at_one_percent, [] if given.fresh else open_tasks),
     ):
-        print_header(title, *names)
+        if tasks:
+            print_header(title, *names)
         for task in tasks:
             all_splits = list(splits(given.folder, task))
             print_row(task, *(mean_percent(measure, name, all_splits) for name in names))

@@ -17,12 +17,12 @@ def enroll(
     model_file: str, name: str, images: list[str], shape: arg.Size | None, strict: bool
 ) -> None:
     """Add a person to a model, or more photos of one."""
-    from eigenfaces.model.inputs import many
     from eigenfaces.model.model import edit_model
+    from eigenfaces.model.people import of_one_person
     from eigenfaces.model.summary import what_was_learnt
 
     with edit_model(model_file) as model:
-        listing = many(images, shape or model.shape)
+        listing = of_one_person(images, shape or model.shape)
         added = model.enroll(name, listing, strict)
     tell(*model.notes)
     say(f"Added {counted(added, 'photo')} of {name}.", *what_was_learnt(model.parts))

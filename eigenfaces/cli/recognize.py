@@ -6,10 +6,8 @@ from click import UsageError, argument, command, option
 
 from eigenfaces.cli import arguments as arg
 from eigenfaces.cli.output import say, say_json, tell
-from eigenfaces.errors import InputError
 
 if TYPE_CHECKING:
-    from eigenfaces.datasets.entries import Entry
     from eigenfaces.model.results import Recognition
 
 
@@ -33,18 +31,19 @@ def recognize(
     plot: str | None,
 ) -> int:
     """Say who is in each image: a line for each face."""
-    from eigenfaces.datasets.entries import Listing
+    from eigenfaces.model.inputs import many
     from eigenfaces.model.model import load_model
 
     if closed_set and threshold is not None:
         raise UsageError("A closed set has no threshold. Give one of the two.")
     model = load_model(model_file)
-    entries = [entry for path in images for entry in _probes(path, shape or model.shape)]
+    listing = many(images, shape or model.shape)
+    sources = [entry.source for entry in listing.entries]
+    tell(*listing.notes)
     if plot:
-        inputs = [model_file, *(entry.source for entry in entries)]
-        arg.check_output(plot, arg.FIGURE_TYPES, inputs)
+        arg.check_output(plot, arg.FIGURE_TYPES, [model_file, *sources])
     answered, failed = [], False
-    for answers in model.recognize_each(Listing(entries), top or 3, threshold, closed_set):
+    for answers in model.recognize_each(listing, top or 3, threshold, closed_set):
         for answer in answers:
             if as_json:
                 say_json(answer.as_json())
@@ -56,31 +55,9 @@ def recognize(
         from eigenfaces.plots.recognition import recognitions
         from eigenfaces.plots.saving import save_figure
 
-        save_figure(recognitions(model, answered, [entry.source for entry in entries]), plot)
+        save_figure(recognitions(model, answered, sources), plot)
         tell(f"Wrote {plot}")
     return int(failed)
-
-
-def _probes(path: str, shape: arg.Size) -> list["Entry"]:
-    """A path's images. What cannot be read becomes an image that fails, to get its own line."""
-    from eigenfaces.datasets.entries import Entry
-    from eigenfaces.datasets.faces import problem
-    from eigenfaces.images.sources import StoredImage
-    from eigenfaces.model.inputs import many
-
-    def failing(location: str, message: str) -> Entry:
-        def fetch() -> bytes:
-            raise InputError(message)
-
-        return Entry(location, location, None, StoredImage(location, fetch))
-
-    try:
-        listing = many(path, shape)
-    except InputError as error:
-        return [failing(path, str(error))]
-    tell(*listing.notes)
-    damaged = [failing(skip.location, problem(skip)) for skip in listing.skipped if skip.damaged]
-    return listing.entries + damaged
 
 
 def _lines(answer: "Recognition", top: int) -> list[str]:
@@ -96,7 +73,9 @@ def _lines(answer: "Recognition", top: int) -> list[str]:
         f"  {rank}. {each.label}  {each.distance:.4g}  {each.image}"
         for rank, each in enumerate(answer.candidates, 1)
     ]
-    return [f"{where}: {answer.label or 'unknown'} ({', '.join(details)})", *ranks * (top > 1)]
+    # Someone may be called what a status is.
+    verdict = f'"{answer.label}"' if answer.label in ("unknown", "no_face") else answer.label
+    return [f"{where}: {verdict or 'unknown'} ({', '.join(details)})", *ranks * (top > 1)]
 
 
 @command

@@ -1,12 +1,15 @@
 """`train`, and the list of its methods."""
 
+from contextlib import suppress
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from click import command, option
 
 from eigenfaces.cli import arguments as arg
 from eigenfaces.cli.output import say, say_table, tell
+from eigenfaces.errors import InputError
 
 
 @command
@@ -41,8 +44,11 @@ def train(data: str, output: str, label_pattern: str | None, force: bool, **give
     listing = list_data(
         data, label_pattern=label_pattern, exclude=given["exclude"], shape=given["shape"]
     )
-    sources = (entry.source for entry in listing.entries)
-    arg.check_output(output, (), [data, given["strangers"], *sources])
+    read = listing.entries + (listing.test.entries if listing.test else [])
+    if given["strangers"] and Path(output).exists():
+        with suppress(InputError):  # training tells what is wrong with them
+            read += list_data(given["strangers"]).entries
+    arg.check_output(output, (), [data, given["strangers"], *(entry.source for entry in read)])
     if not force:
         check_replaceable(output)
     model = training.train(listing, **given)

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -23,16 +25,16 @@ _HEAVY = 30_000  # pixels; for smaller images, threads only queue for the interp
 _REFERENCES = 20
 
 
-def _attempt(work: Callable[[Entry], Result], entry: Entry) -> Result | InputError:
+def _attempt(work: Callable[[], Result]) -> Result | InputError:
     try:
-        return work(entry)
+        return work()
     except InputError as error:
         return error.with_traceback(None)
 
 
 def survey_all(entries: Sequence[Entry]) -> Surveys:
     each = with_progress(entries, "Looking at images", len(entries))
-    return [_attempt(lambda entry: survey(entry.source), entry) for entry in each]
+    return [_attempt(partial(survey, entry.source)) for entry in each]
 
 
 def readable(surveys: Surveys) -> list[Survey]:
@@ -45,20 +47,29 @@ def faces_in(
     framing: Framing,
     template: Template | None,
     down_to: float = LARGEST_FACE,
+    mixed: bool = False,
 ) -> Iterator[list[Face] | InputError]:
-    """For each image in turn, its faces or what is wrong with it."""
-    levels = framing.levels_for(readable(surveys))
+    """For each image in turn, its faces or what is wrong with it.
 
-    def read(batch: Sequence[Entry]) -> list[list[Face] | InputError]:
-        return [
-            _attempt(lambda e: framing.faces(e.source, levels, template, down_to), e) for e in batch
-        ]
+    The images share one value range. If they may be `mixed`, one that would be black keeps its own.
+    """
+    shared = replace(framing, levels=framing.levels_for(readable(surveys)))
 
+    def find(entry: Entry, survey: Survey | InputError) -> list[Face] | InputError:
+        if isinstance(survey, InputError):
+            return survey
+        levels = shared.levels_for([survey]) if mixed else shared.levels
+        return _attempt(lambda: framing.faces(entry.source, levels, template, down_to))
+
+    def read(batch: Sequence[tuple[Entry, Survey | InputError]]) -> list[list[Face] | InputError]:
+        return [find(*image) for image in batch]
+
+    images = list(zip(entries, surveys, strict=True))
     shapes = {each.shape for each in readable(surveys)}
     if any(framing.searches(shape) or shape[0] * shape[1] > _HEAVY for shape in shapes):
-        results = in_parallel(read, batches(entries, 1 + len(entries) // 200), "Reading faces")
+        results = in_parallel(read, batches(images, 1 + len(entries) // 200), "Reading faces")
     else:
-        work = batches(entries, 64)
+        work = batches(images, 64)
         results = with_progress(map(read, work), "Reading faces", len(work))
     return (result for batch in results for result in batch)
 
@@ -76,7 +87,7 @@ def one_face_each(
     entries: list[Entry] = []
     digests: list[int] = []
     skipped = list(listing.skipped)
-    several: dict[int, list[Pixels]] = {}
+    several: dict[int, list[Face]] = {}
     if strict:
         _refuse_damage(skipped, surveys)
     results = faces_in(listing.entries, surveys, framing, template, MAIN_FACES)
@@ -88,13 +99,15 @@ def one_face_each(
             skipped.append(Skipped(entry.location, reason, damaged=True))
             continue
         if len(faces) > 1:
-            several[len(entries)] = [face.crop for face in faces]
+            several[len(entries)] = faces
         images[len(entries)] = faces[0].crop
         entries.append(entry)
-        digests.append(faces[0].picture)
+        digests.append(faces[0].digest)
     if not entries:
         raise nothing_usable(len(listing.entries), problem(skipped[len(listing.skipped)]))
-    _choose_fitting(images, entries, several, known)
+    crops = {index: [face.crop for face in faces] for index, faces in several.items()}
+    for index, place in _fitting(images, entries, crops, known):
+        images[index], digests[index] = several[index][place].crop, several[index][place].digest
     return Faces(images[: len(entries)], entries, digests, framing, listing.notes, skipped)
 
 
@@ -110,13 +123,13 @@ def _refuse_damage(skipped: Sequence[Skipped], surveys: Surveys) -> None:
         raise InputError(problems[0])
 
 
-def _choose_fitting(
+def _fitting(
     images: Pixels,
     entries: Sequence[Entry],
     several: dict[int, list[Pixels]],
     known: Sequence[Pixels],
-) -> None:
-    """Where a photo has several faces, take the one that recurs in the person's other photos."""
+) -> Iterator[tuple[int, int]]:
+    """For each photo with several faces, which one recurs in the person's other photos."""
     from eigenfaces.images.features import describe_faces
 
     photos_of = defaultdict(list)
@@ -133,4 +146,4 @@ def _choose_fitting(
         for faces in others:
             gaps = candidates - describe_faces(np.array(faces))
             distances += np.linalg.norm(gaps, axis=2).min(axis=1)
-        images[index] = crops[distances.argmin()]
+        yield index, int(distances.argmin())

@@ -41,6 +41,7 @@ def list_data(
     shape: Shape | None = None,
 ) -> Listing:
     """The images of any kind of data, not yet read. `labels` replace the data's own."""
+    shape = None if shape is None else (int(shape[0]), int(shape[1]))
     if isinstance(data, str | os.PathLike):
         listing = list_faces(data, label_pattern=label_pattern, exclude=exclude, shape=shape)
     elif isinstance(data, Faces):
@@ -78,6 +79,10 @@ def load_faces(
     check_size(size)
     if detect not in DETECT:
         raise InputError(f"detect is {detect!r}. Choose from {', '.join(DETECT)}.")
+    if isinstance(data, Faces) and (exclude or label_pattern):
+        raise InputError(
+            "These faces are loaded already. Give exclude and label_pattern with a path."
+        )
     if isinstance(data, Faces) and labels is None and detect == "auto":
         if size is None or tuple(size) == data.framing.shape:
             return data

@@ -139,8 +139,17 @@ def unflatten(
     return faces.transpose(0, 2, 1) if column_major else faces
 
 
+def holds_rows(array: NDArray[Any], shape: tuple[int, int]) -> bool:
+    """Whether it is flattened faces, and not a photo that happens to be as wide as one is long."""
+    if array.ndim != 2 or array.shape[1] != shape[0] * shape[1]:
+        return False
+    # Along a photo's row, pixels differ ever more. Along a face's, they come round again.
+    photo = shape[1] > 3 and _roughness(array, shape[1]) > 1.1 * _roughness(array, shape[1] // 2)
+    return not photo
+
+
 def _roughness(rows: NDArray[Any], run: int) -> float:
     """How much values differ from those `run` further on: little, if they are neighbours."""
-    sample = rows[:20].astype(np.float64)
+    sample = rows[:: len(rows) // 20 + 1].astype(np.float64)
     with np.errstate(all="ignore"):  # NaN and infinity are refused when the face is read
         return float(np.abs(sample[:, run:] - sample[:, :-run]).mean())

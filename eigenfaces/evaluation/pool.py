@@ -90,7 +90,7 @@ def gather(listing: Listing, faces: Faces, test: Listing | None, strict: bool) -
                 continue
             entries.append(entry)
             photos.append(
-                Photo(entry.label, face.picture, entry.name, False, face.crop) if face else None
+                Photo(entry.label, face.digest, entry.name, False, face.crop) if face else None
             )
         if len(entries) == first_test:
             raise nothing_usable(len(test.entries), problems[0])

@@ -21,7 +21,7 @@ _NEARLY = 0.75  # of the best face's likeness: a whole image with this much is i
 class Face:
     crop: Pixels
     box: Box | None  # None where nothing was searched for, or nothing found
-    picture: int  # a digest of the whole image, which tells when the same one comes again
+    digest: int  # of the whole image and the face's place in it: equal when it comes again
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,9 @@ class Framing:
         Faces under `down_to` times the size of the largest may be left out.
         """
         grey = read_grey(source, levels, PHOTO_DETAIL)
-        if template is not None and self.searches(grey.full_shape) and not isinstance(source, Crop):
+        if isinstance(source, Crop):
+            return [Face(cover(grey.pixels, self.shape), None, source.digest)]
+        if template is not None and self.searches(grey.full_shape):
             return self._search(grey, template, down_to)
         return [self._whole(grey)]
 
@@ -67,7 +69,10 @@ class Framing:
             if needed is None or template.likeness(whole.crop[None])[0] >= needed:
                 return [whole]
         digest, shapes = _digest(grey.pixels), (self.shape, grey.pixels.shape, grey.full_shape)
-        return [Face(each.crop, bounding_box(each.pose, *shapes), digest) for each in found]
+        return [
+            Face(each.crop, bounding_box(each.pose, *shapes), digest ^ place)
+            for place, each in enumerate(found)
+        ]
 
 
 def _digest(pixels: Pixels) -> int:

@@ -18,8 +18,11 @@ class StoredImage:
     fetch: Callable[[], bytes | NDArray[Any]]  # a file's bytes, or pixels; called from any thread
 
 
+@dataclass(frozen=True)
 class Crop(StoredImage):
     """A face that has been cut out already, and is not to be searched for again."""
+
+    digest: int  # of the picture that it was cut from
 
 
 ImageSource: TypeAlias = str | os.PathLike[str] | Image.Image | NDArray[Any] | StoredImage

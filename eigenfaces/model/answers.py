@@ -58,7 +58,7 @@ def recognize(
     down_to: float = LARGEST_FACE,
 ) -> Iterator[list[Recognition]]:
     """For each image, an answer for each face, or one that says why there is none."""
-    if top < 1:
+    if not isinstance(top, int | np.integer) or top < 1:
         raise InputError(f"top is {top}. Ask for 1 or more candidates.")
     found = faces_found(parts, entries, down_to)
     for group in batches(entries, _READ_AHEAD):

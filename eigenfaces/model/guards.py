@@ -27,6 +27,12 @@ def check_replaceable(path: PathLike, accounted_for: Collection[int] = ()) -> No
         raise InputError(f"{path} holds {faces}, which would be lost. {remedy}")
 
 
+def stamp(path: PathLike) -> tuple[int, int] | None:
+    """What changes when a file is replaced."""
+    status = Path(path).stat() if Path(path).is_file() else None
+    return status and (status.st_ino, status.st_mtime_ns)
+
+
 @contextmanager
 def locked(path: PathLike) -> Iterator[None]:
     """Keep other processes from changing a model between one's own reading and writing of it."""

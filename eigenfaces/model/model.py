@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -16,7 +17,7 @@ from eigenfaces.images.pose import cover
 from eigenfaces.images.read import ImageSource, read_grey
 from eigenfaces.model import answers, inputs, people, projection, summary
 from eigenfaces.model.fit import Parts
-from eigenfaces.model.guards import check_replaceable, locked
+from eigenfaces.model.guards import check_replaceable, locked, stamp
 from eigenfaces.model.inputs import Images
 from eigenfaces.model.projection import Count
 from eigenfaces.model.results import Recognition, Reconstruction, Verification
@@ -37,6 +38,7 @@ class Model:
         self.parts = parts
         self.notes = list(notes)  # how the last data was read, and what was skipped
         self._removed: set[int] = set()  # digests, so that `save` can tell removed from lost
+        self._stamps: dict[Path, object] = {}  # its files, as it last read or wrote them
 
     @property
     def method(self) -> str:
@@ -209,12 +211,19 @@ class Model:
         return summary.info(self.parts)
 
     def save(self, path: PathLike, force: bool = False) -> None:
-        """Write the model. Only `force` replaces another kind of file, or enrolments it lacks."""
+        """Write the model. Only `force` replaces another kind of file, or undoes changes to it."""
         self._read_all()
+        file = Path(path).resolve()
         with locked(path):
             if not force:
                 check_replaceable(path, self._removed.union(self.parts["roster"].digests.tolist()))
+                if (now := stamp(file)) and now != self._stamps.get(file, now):
+                    raise InputError(
+                        f"{path} has changed since this model was read, and saving would undo "
+                        "that. Load it again, or use force."
+                    )
             write_parts(self.parts, path)
+            self._stamps[file] = stamp(file)
 
     def _read_all(self) -> None:
         self.parts = cast(Parts, dict(self.parts))
@@ -230,7 +239,9 @@ class Model:
 
 def load_model(path: PathLike) -> Model:
     """Open a model file. Its parts are read when they are first needed."""
-    return Model(cast(Parts, StoredParts(path)))
+    before, model = stamp(path), Model(cast(Parts, StoredParts(path)))
+    model._stamps[Path(path).resolve()] = before
+    return model
 
 
 @contextmanager
@@ -242,3 +253,4 @@ def edit_model(path: PathLike) -> Iterator[Model]:
         yield model
         model._read_all()
         write_parts(model.parts, path)
+        model._stamps[Path(path).resolve()] = stamp(path)

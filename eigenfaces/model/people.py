@@ -1,12 +1,18 @@
 """Add and remove people: edit the stored crops, and fit afresh."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
+import numpy as np
+
+from eigenfaces.datasets.entries import Listing
+from eigenfaces.datasets.faces import Faces
 from eigenfaces.datasets.names import clean_name
 from eigenfaces.errors import InputError
+from eigenfaces.images.filters import Shape
 from eigenfaces.model import inputs
 from eigenfaces.model.answers import recogniser_of
 from eigenfaces.model.fit import Parts, fit
@@ -20,9 +26,7 @@ def enroll(
     """The new parts, how many photos were new, and notes on the rest."""
     recogniser_of(parts)
     name, stored = clean_name(name), parts["roster"].photos(parts["crops"])
-    listing = inputs.many(images, parts["framing"].shape)
-    if not listing.entries:
-        raise InputError(f"No images were given for {name}. Give at least one.")
+    listing = of_one_person(images, parts["framing"].shape)
     entries = [
         replace(entry, label=name, name=f"{name}/{PurePosixPath(entry.name).name}")
         for entry in listing.entries
@@ -36,7 +40,38 @@ def enroll(
         notes.append(f"Left out {counted(copies, 'photo')} that {name} already has.")
     for other in sorted({str(photo.label) for photo in stored if photo.digest in new}):
         notes.append(f"A photo of {name} is also stored as {other}; one of the names is wrong.")
-    return _refit(parts, [*stored, *new.values()]) if new else parts, len(new), notes
+    if not new:
+        return parts, 0, notes
+    return _refit(parts, [*stored, *new.values()]), len(new), notes + _doubts(parts, faces, name)
+
+
+def of_one_person(images: inputs.Images, shape: Shape) -> Listing:
+    """The images to enrol, unless a path is wrong or the data itself names several people."""
+    listing = inputs.many(images, shape)
+    names = {entry.label for entry in listing.entries}
+    for path in images if isinstance(images, list | tuple) else [images]:
+        if isinstance(path, str | os.PathLike) and not Path(path).is_dir():
+            names.update(entry.label for entry in inputs.labelled(path, shape).entries)
+    if len(names - {None}) > 1:
+        raise InputError(
+            f"The images have {len(names - {None})} people's names. Enrol one person at a time."
+        )
+    if not listing.entries:
+        raise InputError("No images were given. Give at least one.")
+    return listing
+
+
+def _doubts(parts: Parts, faces: Faces, name: str) -> list[str]:
+    """What may be a mistake, and only the user can tell."""
+    template, strangers = parts["template"], parts["strangers"]
+    odd = faces.take(np.flatnonzero(template.likeness(faces.images) < template.floor))
+    doubts = [f"{entry.location} does not look like a face." for entry in odd.entries]
+    folders = {PurePosixPath(entry.location).parent for entry in faces.entries}
+    if len(folders) > 1:
+        doubts.append(f"Photos from {len(folders)} folders are all taken to show {name}.")
+    if strangers and not strangers[0].names:
+        doubts.append(f"If {name} is among the model's strangers, train again without them there.")
+    return doubts
 
 
 def remove(parts: Parts, names: Sequence[str]) -> tuple[Parts, list[int]]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from eigenfaces.datasets.cropping import one_face_each, survey_all
 from eigenfaces.datasets.load import Data, load_faces
 from eigenfaces.errors import InputError
@@ -59,13 +61,14 @@ def train(
         listing = inputs.labelled(strangers, shape or faces.framing.shape, exclude)
         surveys, template = survey_all(listing.entries), fit_template(faces.images)
         others = one_face_each(listing, surveys, faces.framing, template, strict)
-        outsiders = known_to_be_strangers(photos_of(others), photos)
+        are_faces = np.flatnonzero(template.likeness(others.images) >= template.floor)
+        outsiders = known_to_be_strangers(photos_of(others.take(are_faces)), photos)
         notes += [f"Strangers: {counted(len(outsiders), 'face')}.", *others.summary()[1:]]
-        if known := len(others) - len(outsiders):
-            notes.append(f"Left out {known} of the strangers, with a known name or photo.")
+        if unfit := len(others) - len(outsiders):
+            notes.append(f"Left out {unfit} of the strangers, as known or as no face.")
         if len({photo.digest for photo in outsiders}) < FEWEST_STRANGERS:
             raise InputError(
                 f"Only {len(outsiders)} of the strangers' {counted(len(others), 'face')} can be "
-                f"used. Give {FEWEST_STRANGERS} or more, with no known person's name or photo."
+                f"used. Give {FEWEST_STRANGERS} or more faces, of no known name or photo."
             )
     return Model(fit(photos, outsiders, faces.framing, options), notes)

@@ -98,7 +98,7 @@ def _describe(
         return {
             "image": _short(probe.image),
             "hasFace": probe.face is not None,
-            "seen": probe.face is not None and probe.face.picture in trained_on,
+            "seen": probe.face is not None and probe.face.digest in trained_on,
             "label": probe.label and _text(probe.label),
             "stranger": probe.label is not None and probe.label not in known,
             "person": people.get(known.get(probe.label or "", -1)),

@@ -53,6 +53,8 @@ def test_train_replaces_only_what_can_be_made_again(run, folder, tmp_path, orl_f
     assert "--force" in run("train", folder, "-o", target).err
     assert target.read_text() == "years of work"
     assert "one of the inputs" in run("train", folder, "-o", folder / "Bo/0.png", "--force").err
+    over_a_stranger = "-o", folder / "Bo/0.png", "--strangers", folder / "Bo", "--force"
+    assert "one of the inputs" in run("train", folder / "Ada", *over_a_stranger).err
     assert run("train", folder, "-o", target, "--force").status == 0
     assert run("train", folder, "-o", target).status == 0
     assert "Added 10 photos" in run("enroll", target, "Eve", orl_folder / "s9").out

@@ -136,3 +136,18 @@ def test_a_gallery_too_large_to_hold_as_rows_gives_the_same_answers(few, model, 
     assert streamed.recognize(orl[0, 9]).distance == pytest.approx(
         model.recognize(orl[0, 9]).distance, rel=1e-3
     )
+
+
+def test_an_answer_does_not_depend_on_the_rest_of_the_batch(model, orl, tmp_path):
+    face = orl[0, 8]
+    forms = [face, face / 255, face * 1.0, face.astype(int), face * np.uint16(257)]
+    answers = model.recognize_many([*forms, face * 1e9, None, np.zeros(5), tmp_path])
+    assert [a.distance for a in answers[:5]] == pytest.approx([answers[0].distance] * 5, abs=1e-5)
+    assert [a.status for a in answers[-3:]] == ["error"] * 3
+
+
+def test_a_photo_as_wide_as_a_face_is_long_is_one_image(few):
+    model = ef.train(*few, size=(32, 32), detect="never")
+    photo = np.asarray(Image.fromarray(few[0][0]).resize((1024, 1200)))
+    assert model.project(photo, 3).shape == (3,)
+    assert model.project(model.images.reshape(48, -1), 3).shape == (48, 3)

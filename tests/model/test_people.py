@@ -49,14 +49,16 @@ def test_a_photo_counts_once_and_a_name_has_one_spelling(model_file, orl):
     assert model.people["Jos\u00e9"] == 2
 
 
-def test_a_refused_change_changes_nothing(model_file):
+def test_a_refused_change_changes_nothing(model_file, orl_folder):
     model = ef.load_model(model_file)
     with pytest.raises(ef.InputError, match=r"nobody called s11\. Did you mean s1"):
         model.remove("s2", "s11")
     with pytest.raises(ef.InputError, match="with nobody"):
         model.remove(*model.people)
     with pytest.raises(ef.InputError, match=r"missing\.png does not exist"):
-        model.enroll("Ada", "missing.png")
+        model.enroll("Ada", [orl_folder / "s9", "missing.png"])
+    with pytest.raises(ef.InputError, match="40 people's names"):
+        model.enroll("Ada", ef.load_faces(orl_folder))
     assert len(model.people) == 8
 
 
@@ -77,3 +79,18 @@ def test_saving_does_not_lose_what_another_enrolled(model_file, orl):
     first.remove("Ada")
     first.save(model_file)
     assert "Ada" not in ef.load_model(model_file).people
+
+
+def test_saving_does_not_bring_back_whom_another_removed(model_file):
+    stale = ef.load_model(model_file)
+    with ef.edit_model(model_file) as model:
+        model.remove("s1")
+    with pytest.raises(ef.InputError, match="has changed"):
+        stale.save(model_file)
+
+
+def test_enrolling_says_what_looks_wrong(model_file, orl_folder):
+    model, blank = ef.load_model(model_file), np.zeros((112, 92), np.uint8)
+    model.enroll("Ada", [orl_folder / "s9", orl_folder / "s10", blank])
+    assert "image 3 does not look like a face." in model.notes
+    assert any("folders are all taken to show Ada" in note for note in model.notes)

@@ -88,6 +88,7 @@ def test_of_several_faces_the_one_that_fits_the_person_is_used(photo_model, albu
     model = ef.load_model(tmp_path / "m.npz")
     assert [model.enroll("0", both), model.enroll("0", both)] == [1, 0]
     assert [answer.label for answer in model.recognize_all(both)] == [None, "0"]
+    assert model.enroll("0", model.load_faces(album[0][:5])) == 0
 
 
 def test_a_model_of_crops_searches_other_sizes(model, orl):
