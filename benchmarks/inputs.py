@@ -66,11 +66,11 @@ class Inputs:
                 Image.fromarray(face).save(person / f"{index % _EACH}.png", compress_level=1)
         return root
 
-    def large_photos(self) -> Path:
-        """Five 12-megapixel JPEGs each of four people, with a camera's grain."""
-        root, random = self.scratch / "photos", np.random.default_rng(0)
+    def large_photos(self, count: int = 20) -> Path:
+        """12-megapixel JPEGs with a camera's grain, five of each person."""
+        root, random = self.scratch / f"photos{count}", np.random.default_rng(0)
         if not root.exists():
-            for path in sorted(self.unpacked("scenes").glob("person0[1-4]/0[1-5].jpg")):
+            for path in sorted(self.unpacked("scenes").glob("*/0[1-5].jpg"))[:count]:
                 (root / path.parent.name).mkdir(parents=True, exist_ok=True)
                 large = np.asarray(Image.open(path).convert("RGB").resize((4000, 3000)))
                 grainy = (large + random.integers(-6, 7, large.shape, np.int16)).clip(0, 255)

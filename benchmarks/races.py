@@ -95,7 +95,8 @@ def processes(inputs: Inputs) -> None:
     race("`enroll` into ORL", enrolling, "OpenCV retrains", training)
     for name, photos in (
         ("600 photos of 640 x 480", inputs.unpacked("scenes")),
-        ("20 photos of 12 megapixels", inputs.large_photos()),
+        ("20 photos of 12 megapixels", inputs.large_photos(20)),
+        ("150 photos of 12 megapixels", inputs.large_photos(150)),
     ):
         training = seconds(program("train", photos, "-o", ours, "--force"))
         race(f"`train`, {name}", training, "Haar + LBPH", seconds(opencv("photos", photos, theirs)))

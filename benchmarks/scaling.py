@@ -24,7 +24,7 @@ def commands(inputs: Inputs) -> None:
         "Yale B": inputs.unpacked("yaleb"),
         "10,000": inputs.made_up_folder(10_000),
         "100,000": inputs.made_up_folder(100_000),
-        "12-megapixel photos": inputs.large_photos(),
+        "20 large photos": inputs.large_photos(),
     }
     columns = [dict(_column(folder, inputs.scratch)) for folder in folders.values()]
     print_header("command / library", *folders)

@@ -12,6 +12,7 @@ from eigenfaces.datasets.entries import Entry, Listing, Skipped
 from eigenfaces.datasets.faces import Faces, problem
 from eigenfaces.errors import InputError
 from eigenfaces.images.filters import Pixels
+from eigenfaces.images.formats import pillow_settings
 from eigenfaces.images.framing import LARGEST_FACE, MAIN_FACES, Face, Framing
 from eigenfaces.images.levels import Survey
 from eigenfaces.images.read import survey
@@ -34,7 +35,8 @@ def _attempt(work: Callable[[], Result]) -> Result | InputError:
 
 def survey_all(entries: Sequence[Entry]) -> Surveys:
     each = with_progress(entries, "Looking at images", len(entries))
-    return [_attempt(partial(survey, entry.source)) for entry in each]
+    with pillow_settings:  # once for all: for a small image, setting them is a tenth of the work
+        return [_attempt(partial(survey, entry.source)) for entry in each]
 
 
 def readable(surveys: Surveys) -> list[Survey]:
@@ -62,7 +64,8 @@ def faces_in(
         return _attempt(lambda: framing.faces(entry.source, levels, template, down_to))
 
     def read(batch: Sequence[tuple[Entry, Survey | InputError]]) -> list[list[Face] | InputError]:
-        return [find(*image) for image in batch]
+        with pillow_settings:
+            return [find(*image) for image in batch]
 
     images = list(zip(entries, surveys, strict=True))
     shapes = {each.shape for each in readable(surveys)}

@@ -1,9 +1,10 @@
 """Load a data set: decide how its images are to be framed, then frame them."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -95,8 +96,9 @@ def load_faces(
     levels = choose_levels(cropping.readable(surveys))
     height, width = np.median(shapes, axis=0).tolist()
 
+    sample = _sampler(listing.entries, levels)
     if detect == "auto" and max(height, width) > _SURELY_CROPS:
-        photos = _vote_for_photos(_sample(listing.entries, _VOTERS, levels))
+        photos = _vote_for_photos(sample(_VOTERS))
     else:
         photos = detect == "always"
     default = _PHOTO_SHAPE if photos else _working_shape(height, width)
@@ -108,7 +110,7 @@ def load_faces(
 
         # An image of the working size can then only be a crop that this framing has made.
         framing = Framing(working, "photos", () if working in shapes else (working,), levels)
-        template = learn_template(_sample(listing.entries, _TEMPLATE_PHOTOS, levels), working)
+        template = learn_template(sample(_TEMPLATE_PHOTOS), working)
         if template is None:
             raise InputError(
                 f"No face was found in {listing.entries[0].location} or the images beside it. "
@@ -138,16 +140,20 @@ def _working_shape(height: float, width: float) -> Shape:
     return max(1, round(height * scale)), max(1, round(width * scale))
 
 
-def _sample(entries: Sequence[Entry], count: int, levels: Levels) -> list[Pixels]:
-    """Images from all over the data set. The damaged ones are reported later."""
+def _sampler(entries: Sequence[Entry], levels: Levels) -> Callable[[int], list[Pixels]]:
+    """Gives so many images from all over the data set. The damaged ones are reported later."""
 
-    def read(entry: Entry) -> list[Pixels]:
+    @cache
+    def read(index: int) -> list[Pixels]:
         with suppress(InputError):
-            return [read_grey(entry.source, levels, PHOTO_DETAIL // 2).pixels]
+            return [read_grey(entries[index].source, levels, PHOTO_DETAIL // 2).pixels]
         return []
 
-    chosen = np.linspace(0, len(entries) - 1, min(count, len(entries))).round().astype(int)
-    return [image for each in in_parallel(read, [entries[i] for i in chosen]) for image in each]
+    def sample(count: int) -> list[Pixels]:
+        chosen = np.linspace(0, len(entries) - 1, min(count, len(entries))).round().astype(int)
+        return [image for each in in_parallel(read, chosen.tolist()) for image in each]
+
+    return sample
 
 
 def _vote_for_photos(images: Sequence[Pixels]) -> bool:
