@@ -1,21 +1,17 @@
-"""Rough places of faces, from the LBP cascade that scikit-image ships.
+"""Rough places of faces, of any size and at a given turn.
 
 The cascade knows faces of 24 pixels, so the picture is shrunk to ever less small copies, and a
 face shows in the one where it has that size. Each copy costs as much as all before it, so a
 caller who is content with the large faces stops early.
 """
 
-from functools import cache
-from importlib.resources import files
-from typing import Any
-
 import numpy as np
 from PIL import Image
 
+from eigenfaces.images.cascade import WINDOW, face_windows
 from eigenfaces.images.filters import Pixels
 from eigenfaces.images.pose import Pose
 
-_WINDOW = 24
 _STEP = 1.3  # from one size of face to the next
 _MARGIN = 4  # lets the window reach past the border, for a face that fills the picture
 
@@ -26,9 +22,8 @@ class Scan:
     def __init__(self, pixels: Pixels, angle: float = 0) -> None:
         height, width = pixels.shape
         self._frame = Pose(width / 2, height / 2, (height * width) ** 0.5, angle)
-        self.smallest = max(_WINDOW, self._frame.size / 22)
-        image = Image.fromarray(pixels)
-        self._image = image.reduce(int(self.smallest / _WINDOW))
+        self.smallest = max(WINDOW, self._frame.size / 22)
+        self._image = Image.fromarray(pixels).reduce(int(self.smallest / WINDOW))
         self._next_size = float(min(height, width))
         self._windows: list[Pose] = []
 
@@ -50,24 +45,15 @@ class Scan:
         return dict(sorted((s for s in squares if s[1] >= hits), key=lambda s: -s[0].size))
 
     def _windows_of(self, size: float) -> list[Pose]:
-        frame, scale = self._frame, _WINDOW / size
+        frame, scale = self._frame, WINDOW / size
         copy = self._image.resize(
             (round(2 * frame.x * scale), round(2 * frame.y * scale)), Image.Resampling.BILINEAR
         )
         padded = Image.fromarray(np.pad(np.asarray(copy), _MARGIN, mode="edge"))
         searched = np.asarray(padded.rotate(frame.angle, Image.Resampling.BILINEAR))
-        # One size, every position, and no merging of windows, since no overlap reaches 2.
-        found = _cascade().detect_multi_scale(
-            searched, 2, 1, (_WINDOW,) * 2, (_WINDOW + 1,) * 2, 1, intersection_score_threshold=2
-        )
-        top, left = (np.array(searched.shape) - _WINDOW) / 2
-        unit = frame.size * scale
-        places = sorted((window["c"] - left, window["r"] - top) for window in found)
-        return [frame.moved(x / unit, y / unit, size / frame.size) for x, y in places]
-
-
-@cache
-def _cascade() -> Any:
-    from skimage.feature import Cascade
-
-    return Cascade(str(files("skimage") / "data" / "lbpcascade_frontalface_opencv.xml"))
+        top, left = (np.array(searched.shape) - WINDOW) / 2
+        unit, zoom = frame.size * scale, size / frame.size
+        return [
+            frame.moved((x - left) / unit, (y - top) / unit, zoom)
+            for x, y in face_windows(searched)
+        ]

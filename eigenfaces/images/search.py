@@ -63,10 +63,10 @@ def search(pixels: Pixels, template: Template, frame: Frame, down_to: float) -> 
         return max((each.square.size for each in found if each.certainty >= _SURE), default=0)
 
     upright, large = Scan(pixels), _LARGE * pixels.size**0.5
-    largest = look(upright.squares(large))
+    largest = look(upright.squares(large, hits=1))
     for angle in _TILTS:
-        largest = largest or look(Scan(pixels, angle).squares(large / 1.5))
-    look(upright.squares(down_to * largest))
+        largest = largest or look(Scan(pixels, angle).squares(large / 1.5, hits=1))
+    look(upright.squares(down_to * largest, hits=1))
 
     faces: list[Sighting] = []
     for sighting in sorted(found, key=lambda each: -each.certainty):
