@@ -11,7 +11,8 @@ import numpy as np
 
 from eigenfaces.errors import InputError
 from eigenfaces.subspaces.eigensolver import Matrix, top_eigenpairs
-from eigenfaces.subspaces.examples import Examples, Pictures, numbered, varied_pca
+from eigenfaces.subspaces.examples import Examples, Pictures, check_varied, numbered, varied_pca
+from eigenfaces.subspaces.mirror import fit_mirror_pca
 from eigenfaces.subspaces.pca import fix_signs
 from eigenfaces.subspaces.rows import Floats, group_means, squared_lengths
 
@@ -46,22 +47,21 @@ def fit_fisherfaces(examples: Examples, k: int | None = None) -> Fisherfaces:
             "fisherfaces learns what tells people apart, and there is only one person. "
             "Add another, or use robust."
         )
-    # A change that one photo shows, such as light from the left, could as well be mirrored.
-    mirrored = rows.reshape(-1, *examples.shape)[:, :, ::-1].reshape(rows.shape)
-    both = np.vstack([rows, mirrored])
-    pca = varied_pca(both, None)
-    scores = pca.encode(both).astype(float)
-    own_means = group_means(scores, np.concatenate([people, people + len(names)]))
+    check_varied(rows)
+    pca = fit_mirror_pca(rows.reshape(-1, *examples.shape))
+    scores = pca.scores.astype(float)
+    own_means = group_means(scores, people)
     changes = scores - own_means
     if np.square(changes).sum() <= 1e-9 * np.square(scores).sum():
         raise InputError(
             "fisherfaces learns how a person's photos vary, and there is only one photo of each "
             "person. Add different photos of some, or use robust or eigenfaces."
         )
+    # A change that one photo shows, such as light from the left, could as well be mirrored.
+    whitener = _whitener(np.vstack([changes, changes * pca.signs]))
     # Where W + e I is the identity, the answer is plain PCA of the people's means.
-    whitener = _whitener(changes)
-    between = varied_pca(own_means[: len(rows)] @ whitener.T, min(k or len(names), len(names) - 1))
-    directions = fix_signs((between.components @ whitener).astype(pca.mean.dtype) @ pca.components)
+    between = varied_pca(own_means @ whitener.T, min(k or len(names), len(names) - 1))
+    directions = fix_signs(pca.combined(between.components @ whitener))
 
     mean = rows.mean(axis=0)
     centred = rows - mean
