@@ -2,13 +2,16 @@
 
 import shutil
 import tracemalloc
+import warnings
 from functools import partial
 from pathlib import Path
 
 import cv2
 import faiss
 import numpy as np
-from sklearn.decomposition import PCA
+from sklearn.decomposition import NMF, PCA, FactorAnalysis, FastICA, KernelPCA, TruncatedSVD
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.pipeline import make_pipeline
 
 import eigenfaces as ef
 from benchmarks.common import print_header, print_row
@@ -16,6 +19,8 @@ from benchmarks.inputs import Inputs
 from benchmarks.peers import Array
 from benchmarks.timing import program, python, seconds, shown
 from eigenfaces.recognition.gallery import Gallery
+from eigenfaces.recognition.methods import METHODS
+from eigenfaces.subspaces.examples import Examples
 
 opencv = partial(python, Path(__file__).with_name("opencv_script.py"))
 
@@ -69,6 +74,33 @@ def _exactness(rows: Array, theirs: Array) -> list[str]:
         f"{peak / 1e6:.0f} MB",
         f"{np.abs(theirs / exact[:150] - 1).max():.0e}",
     ]
+
+
+def fits(inputs: Inputs) -> None:
+    """Each method's subspace alone, with no threshold, at the same k as its peer."""
+    start_table()
+    faces = inputs.faces("orl")
+    rows = faces.images.reshape(len(faces), -1) / np.float32(255)
+    people = np.arange(len(faces)) // 10
+    examples = Examples(rows, people, faces.framing.shape)
+    for name, k, peer, theirs in (
+        (
+            "fisherfaces",
+            39,
+            "PCA(150) + LDA",
+            make_pipeline(PCA(150), LinearDiscriminantAnalysis()),
+        ),
+        ("ppca", 60, "PCA", PCA(60)),
+        ("factor-analysis", 60, "FactorAnalysis", FactorAnalysis(60)),
+        ("kernel-pca", 399, "KernelPCA", KernelPCA(399, kernel="rbf")),
+        ("nmf", 30, "NMF", NMF(30)),
+        ("ica", 40, "FastICA", FastICA(40, random_state=0)),
+        ("svd", 399, "TruncatedSVD", TruncatedSVD(399)),
+    ):
+        ours = seconds(partial(METHODS[name].fit, examples, k))
+        with warnings.catch_warnings(action="ignore"):  # some stop short of converging
+            took = seconds(partial(theirs.fit, rows, people))
+        race(f"fit {name}, k = {k}, ORL", ours, f"scikit-learn {peer}", took)
 
 
 def processes(inputs: Inputs) -> None:

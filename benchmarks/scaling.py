@@ -6,14 +6,32 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 import eigenfaces as ef
 from benchmarks.common import print_header, print_row
 from benchmarks.inputs import Inputs
-from benchmarks.timing import program, seconds, seconds_and_peak_bytes, shown
+from benchmarks.timing import program, python, seconds, seconds_and_peak_bytes, shown
 from eigenfaces.recognition.methods import METHODS
 
 _SLOW = 20  # seconds; a job that refits is timed through the command alone if training takes this
+
+
+def floors(inputs: Inputs) -> None:
+    """What the libraries underneath take by themselves, for the jobs that have no peer."""
+    square, files = np.ones((4096, 4096), np.float32), inputs.made_up_folder(10_000).glob("*/*")
+    small, large = list(files), next(inputs.large_photos().glob("*/*"))
+    draw = "import io, matplotlib.figure as m; f = m.Figure(); f.gca(); f.savefig(io.BytesIO())"
+    print_header("floor", "measured")
+    speed = 2 * len(square) ** 3 / seconds(partial(np.matmul, square, square))
+    print_row("float32 matrix product", f"{speed / 1e9:.0f} GFLOP/s")
+    for job, work in {
+        "a process that imports numpy and Pillow": python("-c", "import numpy, PIL.Image"),
+        "a process that saves empty axes with matplotlib": python("-c", draw),
+        "Pillow decodes 10,000 faces": lambda: [np.asarray(Image.open(each)) for each in small],
+        "Pillow decodes a large photo": lambda: Image.open(large).load(),
+    }.items():
+        print_row(job, shown(seconds(work)))
 
 
 def commands(inputs: Inputs) -> None:
@@ -107,3 +125,12 @@ def splits(inputs: Inputs) -> None:
     for count in (1, 10):
         call = partial(ef.evaluate, faces, methods="robust", train_per_person=5, splits=count)
         print_row(f"{count} of the splits", shown(seconds(call)))
+
+
+def largest(inputs: Inputs) -> None:
+    folder, file = inputs.made_up_folder(300_000), inputs.scratch / "m.npz"
+    took, peak = seconds_and_peak_bytes("train", folder, "-o", file, "--force")
+    probing = seconds(program("recognize", file, folder / "p0" / "0.png"))
+    print_header("faces", "`train`", "peak memory", "model file", "`recognize`, one")
+    sizes = (f"{size / 1e9:.2f} GB" for size in (peak, file.stat().st_size))
+    print_row("300,000", shown(took), *sizes, shown(probing))

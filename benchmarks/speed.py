@@ -15,11 +15,14 @@ from benchmarks.inputs import Inputs
 
 TABLES = (
     races.pca,
+    races.fits,
     races.processes,
     races.probes,
+    scaling.floors,
     scaling.commands,
     scaling.methods,
     scaling.splits,
+    scaling.largest,
 )
 
 
