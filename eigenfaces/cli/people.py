@@ -1,6 +1,8 @@
 """`enroll`, `remove` and `info`."""
 
-from click import argument, command
+from pathlib import Path
+
+from click import UsageError, argument, command
 
 from eigenfaces.cli import arguments as arg
 from eigenfaces.cli.output import say, say_json, say_table, tell
@@ -17,12 +19,15 @@ def enroll(
     model_file: str, name: str, images: list[str], shape: arg.Size | None, strict: bool
 ) -> None:
     """Add a person to a model, or more photos of one."""
+    from eigenfaces.images.formats import IMAGE_SUFFIX
     from eigenfaces.model.model import edit_model
     from eigenfaces.model.people import of_one_person
     from eigenfaces.model.summary import what_was_learnt
 
+    if IMAGE_SUFFIX.search(name) and Path(name).is_file():
+        raise UsageError(f"{name} is an image. Give the person's NAME before the images.")
     with edit_model(model_file) as model:
-        listing = of_one_person(images, shape or model.shape)
+        listing = of_one_person(name, images, shape or model.shape)
         added = model.enroll(name, listing, strict)
     tell(*model.notes)
     say(f"Added {counted(added, 'photo')} of {name}.", *what_was_learnt(model.parts))

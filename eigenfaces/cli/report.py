@@ -22,14 +22,13 @@ def report(
     strict: bool,
 ) -> None:
     """Write an explorer of face space: one page, with the faces."""
-    from eigenfaces.model.inputs import labelled
     from eigenfaces.model.model import load_model
     from eigenfaces.report.page import write_report
+    from eigenfaces.report.probes import list_probes
 
     model = load_model(model_file)
-    listing = None if probes is None else labelled(probes, shape or model.shape)
-    halves = [half for half in (listing, listing and listing.test) if half]
-    sources = [entry.source for half in halves for entry in half.entries]
+    listing = None if probes is None else list_probes(probes, shape or model.shape)
+    sources = [entry.source for entry in listing.entries] if listing else []
     arg.check_output(output, [".html", ".htm"], [model_file, probes, *sources])
     page = write_report(model, output, listing, credit, strict)
     tell(*page.notes)

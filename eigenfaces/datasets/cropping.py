@@ -1,6 +1,5 @@
 """Read many images through one framing, on all cores, carrying on past the bad ones."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,22 +7,22 @@ from typing import TypeVar
 
 import numpy as np
 
+from eigenfaces.datasets.choosing import Shot, choose_faces
 from eigenfaces.datasets.entries import Entry, Listing, Skipped
 from eigenfaces.datasets.faces import Faces, problem
 from eigenfaces.errors import InputError
-from eigenfaces.images.filters import Pixels
 from eigenfaces.images.formats import pillow_settings
 from eigenfaces.images.framing import LARGEST_FACE, MAIN_FACES, Face, Framing
 from eigenfaces.images.levels import Survey
 from eigenfaces.images.read import survey
 from eigenfaces.images.template import Template
 from eigenfaces.parallel import batches, in_parallel, with_progress
+from eigenfaces.text import counted
 
 Result = TypeVar("Result")
 Surveys = Sequence[Survey | InputError]
 
 _HEAVY = 30_000  # pixels; for smaller images, threads only queue for the interpreter
-_REFERENCES = 20
 
 
 def _attempt(work: Callable[[], Result]) -> Result | InputError:
@@ -83,35 +82,54 @@ def one_face_each(
     framing: Framing,
     template: Template | None,
     strict: bool,
-    known: Sequence[Pixels] = (),
+    known: Sequence[Shot] | None = None,
 ) -> Faces:
-    """A face from each usable image. `known` are earlier crops of the one person they show."""
+    """A face from each usable image.
+
+    Faces that are to be learnt come with those `known` already, if any. An image that is no crop
+    must then show a face.
+    """
     images = np.empty((len(listing.entries), *framing.shape), np.uint8)
-    entries: list[Entry] = []
-    digests: list[int] = []
-    skipped = list(listing.skipped)
-    several: dict[int, list[Face]] = {}
+    found: list[tuple[Entry, list[Face]]] = []
+    skipped, notes = list(listing.skipped), list(listing.notes)
+
+    def skip(entry: Entry, reason: object) -> None:
+        skipped.append(Skipped(entry.location, str(reason), damaged=True))
+
     if strict:
         _refuse_damage(skipped, surveys)
     results = faces_in(listing.entries, surveys, framing, template, MAIN_FACES)
     for entry, faces in zip(listing.entries, results, strict=True):
-        if isinstance(faces, InputError) and strict:
-            raise faces
-        if isinstance(faces, InputError) or not faces:
-            reason = str(faces or f"No face was found in {entry.location}.")
-            skipped.append(Skipped(entry.location, reason, damaged=True))
+        if isinstance(faces, InputError):
+            if strict:
+                raise faces
+            skip(entry, faces)
+        elif not faces or (known is not None and faces[0].doubtful):
+            skip(entry, f"No face was found in {entry.location}.")
+        else:  # into one array at once, as many small ones would double the memory
+            images[len(found)] = faces[0].crop
+            found.append((entry, [replace(faces[0], crop=images[len(found)]), *faces[1:]]))
+
+    chosen: list[Face | None] = [faces[0] for _, faces in found]
+    if crowded := [entry for entry, faces in found if len(faces) > 1 and entry.label]:
+        chosen = choose_faces([Shot(str(e.label), faces) for e, faces in found], known or ())
+        notes.append(
+            f"{counted(len(crowded), 'photo shows', 'photos show')} several faces, such as "
+            f"{crowded[0].location}. The one that fits the person's other photos is used, "
+            "which works best where some show that person alone."
+        )
+    entries: list[Entry] = []
+    digests: list[int] = []
+    for (entry, _), face in zip(found, chosen, strict=True):
+        if face is None:
+            skip(entry, f"No face in {entry.location} is clearly {entry.label}'s. Crop the photo.")
             continue
-        if len(faces) > 1:
-            several[len(entries)] = faces
-        images[len(entries)] = faces[0].crop
+        images[len(entries)] = face.crop
         entries.append(entry)
-        digests.append(faces[0].digest)
+        digests.append(face.digest)
     if not entries:
         raise nothing_usable(len(listing.entries), problem(skipped[len(listing.skipped)]))
-    crops = {index: [face.crop for face in faces] for index, faces in several.items()}
-    for index, place in _fitting(images, entries, crops, known):
-        images[index], digests[index] = several[index][place].crop, several[index][place].digest
-    return Faces(images[: len(entries)], entries, digests, framing, listing.notes, skipped)
+    return Faces(images[: len(entries)], entries, digests, framing, notes, skipped)
 
 
 def nothing_usable(count: int, first_problem: object) -> InputError:
@@ -124,29 +142,3 @@ def _refuse_damage(skipped: Sequence[Skipped], surveys: Surveys) -> None:
     problems += [str(each) for each in surveys if isinstance(each, InputError)]
     if problems:
         raise InputError(problems[0])
-
-
-def _fitting(
-    images: Pixels,
-    entries: Sequence[Entry],
-    several: dict[int, list[Pixels]],
-    known: Sequence[Pixels],
-) -> Iterator[tuple[int, int]]:
-    """For each photo with several faces, which one recurs in the person's other photos."""
-    from eigenfaces.images.features import describe_faces
-
-    photos_of = defaultdict(list)
-    for index, entry in enumerate(entries):
-        photos_of[entry.label].append(index)
-    for index, crops in several.items():
-        if entries[index].label is None:
-            continue
-        photos = [i for i in photos_of[entries[index].label][: _REFERENCES + 1] if i != index]
-        others = [several.get(i, [images[i]]) for i in photos]
-        others += [[crop] for crop in known[:_REFERENCES]]
-        candidates = describe_faces(np.array(crops))[:, None]
-        distances = np.zeros(len(crops))
-        for faces in others:
-            gaps = candidates - describe_faces(np.array(faces))
-            distances += np.linalg.norm(gaps, axis=2).min(axis=1)
-        yield index, int(distances.argmin())

@@ -85,7 +85,7 @@ def _rank(name: str, words: tuple[str, ...]) -> int:
 
 
 def _find_labels(variables: Variables, faces: NDArray[Any], origin: str) -> str | None:
-    vectors = {name: v.ravel() for name, v in variables.items() if v.ndim and _is_vector(v)}
+    vectors = {name: v.ravel() for name, v in variables.items() if v.size > 1 and _is_vector(v)}
     ends = faces.shape[0], faces.shape[-1]
     named = [name for name in vectors if _rank(name, _LABEL_WORDS) < len(_LABEL_WORDS)]
     if fitting := [name for name in named if len(vectors[name]) in ends]:

@@ -23,6 +23,8 @@ _CAMERA_FILE = re.compile(
     r"|(SAM|WIN|WP)_\d{4}|[A-Z]{1,2}\d{6,7}$"
     r"|(\D*[ _-])?(19|20)\d\d[_.-]?[01]\d[_.-]?[0-3]\d[ _T.-]\d\d"  # a date and time
 )
+# What browsers and file managers add to a second "Ada_2".
+_COPY = re.compile(r"(?<=\d)( ?\(\d+\)|( -)? copy( \(?\d+\)?)?)$", re.IGNORECASE)
 _NOBODY = re.compile(
     r"(im(age|g)|photo|pic(ture)?|face|frame|scan|capture|snapshot|crop|sample|file|download"
     r"|untitled|copy|data(set)?|train(ing)?|test(ing)?|probe|raw|aligned|cropped|unlabell?ed"
@@ -41,8 +43,11 @@ def label_by_rule(entries: Sequence[Entry]) -> Listing | None:
     stems = [IMAGE_SUFFIX.sub("", file_name(entry.name)) for entry in entries]
     if any(map(_CAMERA_FILE.match, stems)):
         return None
+    originals = stems
+    if sum(bool(_COPY.search(stem)) for stem in stems) < len(stems) / 2:  # else it is the counter
+        originals = [_COPY.sub("", stem) for stem in stems]
     for description, pattern in _RULES.items():
-        matches = [match for stem in stems if (match := re.fullmatch(pattern, stem))]
+        matches = [match for stem in originals if (match := re.fullmatch(pattern, stem))]
         names = [match["name"].strip() for match in matches]
         people = set(names)
         if len(names) < len(stems) or not all(people) or any(map(is_nobody, people)):

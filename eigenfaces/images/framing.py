@@ -1,7 +1,7 @@
 """The recipe that turns any image into face crops, the same way for training faces and probes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from eigenfaces.images.filters import Pixels, Shape
@@ -11,6 +11,7 @@ from eigenfaces.images.read import Grey, ImageSource, read_grey
 from eigenfaces.images.sources import Crop
 from eigenfaces.images.template import Template
 
+LARGEST_CROP = 256  # pixels a side; larger crops are rare, and are scaled down
 PHOTO_DETAIL = 1400  # pixels on a photo's shorter side, enough for the small faces of a group
 # Values for `down_to`. A face far smaller than another is not what a training photo is of.
 EVERY_FACE, MAIN_FACES, LARGEST_FACE = 0.0, 0.4, 0.9
@@ -22,6 +23,7 @@ class Face:
     crop: Pixels
     box: Box | None  # None where nothing was searched for, or nothing found
     digest: int  # of the whole image and the face's place in it: equal when it comes again
+    doubtful: bool = False  # the whole image, for want of a face in it, and it looks like none
 
 
 @dataclass(frozen=True)
@@ -65,8 +67,12 @@ class Framing:
         )
         if not photos:
             whole = self._whole(grey)
-            needed = max((_NEARLY * each.likeness for each in found), default=None)
-            if needed is None or template.likeness(whole.crop[None])[0] >= needed:
+            likeness = template.likeness(whole.crop[None])[0]
+            if not found:
+                # A crop in deep shadow looks like no face either, but crops are small.
+                large = max(grey.full_shape) > LARGEST_CROP
+                return [replace(whole, doubtful=bool(large and likeness < template.floor))]
+            if likeness >= _NEARLY * max(each.likeness for each in found):
                 return [whole]
         digest, shapes = _digest(grey.pixels), (self.shape, grey.pixels.shape, grey.full_shape)
         return [

@@ -89,24 +89,23 @@ def frame_of(template: Template) -> Frame:
     return PHOTO_FRAME
 
 
-def _clear_squares(pixels: Pixels) -> list[Pose]:
+def _clear_squares(pixels: Pixels) -> dict[Pose, int]:
     scan = Scan(pixels)
-    return list(
-        scan.squares(_LARGE * pixels.size**0.5, _CLEAR_HITS) or scan.squares(0, _CLEAR_HITS)
-    )
+    return scan.squares(_LARGE * pixels.size**0.5, _CLEAR_HITS) or scan.squares(0, _CLEAR_HITS)
 
 
-def looks_like_photo(pixels: Pixels) -> bool:
-    """Whether a picture has a clear face, and the largest covers under a third of it."""
-    squares = _clear_squares(pixels)
-    return bool(squares) and squares[0].size ** 2 < pixels.size / 3
+def signs_of_a_photo(pixels: Pixels) -> int:
+    """The windows that see the largest clear face, if that covers under a third of the picture."""
+    for square, hits in _clear_squares(pixels).items():
+        return hits if square.size**2 < pixels.size / 3 else 0
+    return 0
 
 
 def learn_template(photos: Sequence[Pixels], shape: Shape) -> Template | None:
     """Align the photos' largest faces to their own mean, twice over. None if there are none."""
 
     def largest(pixels: Pixels) -> list[tuple[Pixels, Pose]]:
-        squares = _clear_squares(pixels) or list(Scan(pixels).squares())
+        squares = list(_clear_squares(pixels) or Scan(pixels).squares())
         return [(pixels, square.moved(*PHOTO_FRAME)) for square in squares[:1]]
 
     def sharpened(template: Template) -> Template:

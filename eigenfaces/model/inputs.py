@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from eigenfaces.datasets.choosing import Shot
 from eigenfaces.datasets.cropping import faces_in, one_face_each, survey_all
 from eigenfaces.datasets.entries import Entry, Listing
 from eigenfaces.datasets.faces import Faces, problem
@@ -120,7 +121,9 @@ def crops(parts: Parts, entries: Sequence[Entry]) -> Pixels:
     return result
 
 
-def framed(parts: Parts, listing: Listing, strict: bool, known: Sequence[Pixels] = ()) -> Faces:
+def framed(
+    parts: Parts, listing: Listing, strict: bool, known: Sequence[Shot] | None = None
+) -> Faces:
     """A face from each usable image; the others are skipped."""
     surveys = survey_all(listing.entries)
     return one_face_each(listing, surveys, parts["framing"], parts["template"], strict, known)

@@ -8,11 +8,13 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from eigenfaces.datasets.choosing import Shot
 from eigenfaces.datasets.entries import Listing
 from eigenfaces.datasets.faces import Faces
-from eigenfaces.datasets.names import clean_name
+from eigenfaces.datasets.names import clean_name, composed
 from eigenfaces.errors import InputError
 from eigenfaces.images.filters import Shape
+from eigenfaces.images.framing import Face
 from eigenfaces.model import inputs
 from eigenfaces.model.answers import recogniser_of
 from eigenfaces.model.fit import Parts, fit
@@ -26,13 +28,14 @@ def enroll(
     """The new parts, how many photos were new, and notes on the rest."""
     recogniser_of(parts)
     name, stored = clean_name(name), parts["roster"].photos(parts["crops"])
-    listing = of_one_person(images, parts["framing"].shape)
+    listing = of_one_person(name, images, parts["framing"].shape)
     entries = [
         replace(entry, label=name, name=f"{name}/{PurePosixPath(entry.name).name}")
         for entry in listing.entries
     ]
-    own = {photo.digest: photo.crop for photo in stored if photo.label == name}
-    faces = inputs.framed(parts, replace(listing, entries=entries), strict, list(own.values()))
+    own = {photo.digest for photo in stored if photo.label == name}
+    known = [Shot(str(photo.label), [Face(photo.crop, None, photo.digest)]) for photo in stored]
+    faces = inputs.framed(parts, replace(listing, entries=entries), strict, known)
     new = {p.digest: p for p in photos_of(faces, enrolled=True) if p.digest not in own}
 
     notes = faces.summary()[1:]
@@ -45,20 +48,39 @@ def enroll(
     return _refit(parts, [*stored, *new.values()]), len(new), notes + _doubts(parts, faces, name)
 
 
-def of_one_person(images: inputs.Images, shape: Shape) -> Listing:
+def of_one_person(name: str, images: inputs.Images, shape: Shape) -> Listing:
     """The images to enrol, unless a path is wrong or the data itself names several people."""
     listing = inputs.many(images, shape)
-    names = {entry.label for entry in listing.entries}
+    _refuse_several(name, "the images", listing)
     for path in images if isinstance(images, list | tuple) else [images]:
-        if isinstance(path, str | os.PathLike) and not Path(path).is_dir():
-            names.update(entry.label for entry in inputs.labelled(path, shape).entries)
-    if len(names - {None}) > 1:
-        raise InputError(
-            f"The images have {len(names - {None})} people's names. Enrol one person at a time."
-        )
+        if isinstance(path, str | os.PathLike):
+            _refuse_several(name, os.fspath(path), _as_named(path, name, shape))
     if not listing.entries:
         raise InputError("No images were given. Give at least one.")
     return listing
+
+
+def _as_named(path: str | os.PathLike[str], name: str, shape: Shape) -> Listing:
+    """The images with their own names; none for what is called after the person."""
+    whole = Path(path).resolve()
+    if whole.exists() and composed(whole.name).casefold().partition(".")[0] == name.casefold():
+        return Listing([])
+    try:
+        return inputs.labelled(path, shape)
+    except InputError:
+        if not whole.is_dir():
+            raise
+        return Listing([])  # its layout names nobody
+
+
+def _refuse_several(name: str, origin: str, listing: Listing) -> None:
+    names = sorted({entry.label for entry in listing.entries if entry.label})
+    if len(names) > 1:
+        raise InputError(
+            f"There seem to be {len(names)} people's names in {origin}, such as {names[0]} and "
+            f"{names[1]}. Enrol one person at a time. If all show {name}, give the image files "
+            f"themselves, or a folder called {name}."
+        )
 
 
 def _doubts(parts: Parts, faces: Faces, name: str) -> list[str]:

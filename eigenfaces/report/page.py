@@ -62,7 +62,7 @@ def write_report(
     marked so, or with `strict` is an error. `credit` is text for the footer.
     """
     space = PageSpace(model)
-    listing = None if probes is None else list_probes(model, probes)
+    listing = None if probes is None else list_probes(probes, model.shape)
     room = min(_MOST_FACES, _FACE_BYTES // (len(space.mean) + 8 * space.pca.k))
     while True:
         read = Probes([], 0, 0, [])

@@ -1,7 +1,9 @@
 """Read the probes, and ask the model about each face in them."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from eigenfaces.datasets.cropping import nothing_usable
 from eigenfaces.datasets.entries import Entry, Listing
 from eigenfaces.datasets.faces import problem
 from eigenfaces.errors import InputError
+from eigenfaces.images.filters import Shape
 from eigenfaces.images.framing import Face
 from eigenfaces.model import inputs
 from eigenfaces.model.answers import name_crops
@@ -37,10 +40,21 @@ class Probes:
     notes: list[str]  # for the user alone, as they give paths on this machine
 
 
-def list_probes(model: Model, data: inputs.Images) -> Listing:
+def list_probes(data: inputs.Images, shape: Shape) -> Listing:
     """The images, with their names if they have any. Of split data, the half for testing."""
-    listing = inputs.labelled(data, model.shape)
-    return listing.test or listing
+    if not isinstance(data, str | os.PathLike) or not Path(data).exists():
+        listing = inputs.labelled(data, shape)
+        return listing.test or listing
+    try:
+        named = inputs.labelled(data, shape)
+    except InputError:  # it is unclear who is who, but probes need no names
+        return inputs.many(data, shape)
+    left_out = {skip.location for skip in named.skipped if not skip.damaged}
+    left_out -= {entry.location for entry in named.entries}
+    if named.test or not left_out:
+        return named.test or named
+    loose = [entry for entry in inputs.many(data, shape).entries if entry.location in left_out]
+    return replace(named, entries=named.entries + loose)
 
 
 def read_probes(model: Model, listing: Listing, most: int, strict: bool) -> Probes:

@@ -52,3 +52,11 @@ def test_refusals(run, model_file, folder, tmp_path):
         link.symlink_to(victim)
         result = run("report", model_file, "--probes", folder, "-o", link)
         assert (result.status, victim.read_bytes()) == (1, before)
+
+
+@pytest.mark.parametrize("loose", [2, 30])
+def test_probes_outside_the_peoples_folders_count_too(run, model_file, folder, tmp_path, loose):
+    for number in range(loose):
+        shutil.copy(folder / "s1" / "1.png", folder / f"{number}.png")
+    result = run("report", model_file, "--probes", folder, "-o", tmp_path / "page.html")
+    assert f"{20 + loose} probes" in result.out

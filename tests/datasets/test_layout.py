@@ -108,6 +108,17 @@ def test_names_in_file_names(make, files, people):
     assert "Names come from the file names" in listing.notes[0]
 
 
+@pytest.mark.parametrize("copy", ["Ada_2 (1).png", "Ada_2 copy.png", "Ada_2 - Copy (2).png"])
+def test_a_second_copy_is_no_new_person(make, copy):
+    listing = list_faces(make("Ada_1.png", "Ada_2.png", copy, "Bob_1.png"))
+    assert labels(listing) == ["Ada", "Ada", "Ada", "Bob"]
+
+
+def test_brackets_may_be_the_counter(make):
+    listing = list_faces(make("Kid 1 (1).png", "Kid 1 (2).png", "Kid 2 (1).png"))
+    assert labels(listing) == ["Kid 1", "Kid 1", "Kid 2"]
+
+
 @pytest.mark.parametrize(
     "files",
     [

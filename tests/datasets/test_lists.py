@@ -37,6 +37,10 @@ def contents(listing):
         "sep=;\n;file;who\n0;s1/1.png;007\n1;s2/1.png;Zoë, B\n",
         "ROOT/s1/1.png;007\n# a comment\nROOT/s2/1.png;Zoë, B\n",
         "name;path;person\n1.png;s1/1.png;007\n1.png;s2/1.png;Zoë, B\n",
+        "photo;student;class\ns1/1.png;007;7A\ns2/1.png;Zoë, B;7B\n",
+        "photo;Surname;Name\ns1/1.png;;007\ns2/1.png;B;Zoë,\n",
+        "photo;first name;last name\ns1/1.png;007;\ns2/1.png;Zoë,;B\n",
+        "photo;split;whose\ns1/1.png;train;007\ns2/1.png;test;Zoë, B\n",
     ],
 )
 def test_lists_as_people_save_them(write, text):
@@ -50,7 +54,14 @@ def test_labels_may_count_the_rows(write):
     assert contents(listing) == [("s1/1.png", "0"), ("s2/1.png", "1")]
 
 
-@pytest.mark.parametrize("text", ["s1/1.png\ns2/1.png", ",path\n0,s1/1.png\n1,s2/1.png"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "s1/1.png\ns2/1.png",
+        ",path\n0,s1/1.png\n1,s2/1.png",
+        "path,split\ns1/1.png,train\ns2/1.png,test",
+    ],
+)
 def test_paths_alone_are_named_by_their_folders(write, text):
     assert contents(list_faces(write(text))) == [("s1/1.png", "s1"), ("s2/1.png", "s2")]
 
@@ -72,6 +83,7 @@ def test_bad_rows_are_skipped_and_named(write):
         ("path,label\ns1/1.png,Lovelace, Ada", "Line 2 .* more cells"),
         ("s1/1.png,Ada\ns1/1.png,Bob", "Line 2 .* 'Bob'.* 'Ada'"),
         ('s1/1.png,"Ada\ns2/1.png,Bob', "quote"),
+        ("name,photo1,photo2\nAda,s1/1.png,s1/2.png", "Line 2 .* several images"),
         ("x/1.png,Ada", "listed but missing: 1"),
         ("", "names no image files"),
     ],

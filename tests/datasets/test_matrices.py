@@ -162,3 +162,8 @@ def test_faces_in_memory(faces, squares, orl_folder):
 def test_labels_in_memory_are_checked(faces, labels, cause):
     with pytest.raises(InputError, match=cause):
         list_arrays(faces, labels)
+
+
+def test_a_single_number_is_no_labels(squares, tmp_path):
+    savemat(tmp_path / "faces.mat", {"faces": matlab_rows(squares).T, "person": 38})
+    assert_holds(list_faces(tmp_path / "faces.mat"), squares)

@@ -1,8 +1,11 @@
+import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from PIL import Image
+from skimage import data
 
 import eigenfaces as ef
 
@@ -94,3 +97,32 @@ def test_enrolling_says_what_looks_wrong(model_file, orl_folder):
     model.enroll("Ada", [orl_folder / "s9", orl_folder / "s10", blank])
     assert "image 3 does not look like a face." in model.notes
     assert any("folders are all taken to show Ada" in note for note in model.notes)
+
+
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize("pattern", ["{}/{}.png", "{}_{}.png"])
+def test_several_names_are_refused_unless_filed_under_the_person(
+    model_file, orl, tmp_path, packed, pattern
+):
+    model = ef.load_model(model_file)
+    for folder in ("photos", "ada"):
+        for n, part in enumerate(["beach", "beach", "party"]):
+            (path := tmp_path / folder / pattern.format(part, n)).parent.mkdir(
+                parents=True, exist_ok=True
+            )
+            Image.fromarray(orl[20, n]).save(path)
+        shutil.make_archive(tmp_path / folder, "zip", tmp_path / folder)
+    with pytest.raises(ef.InputError, match="such as beach and party"):
+        model.enroll("Ada", tmp_path / ("photos" + packed * ".zip"))
+    assert model.enroll("Ada", tmp_path / ("ada" + packed * ".zip")) == 3
+
+
+def test_a_picture_of_something_else_is_not_enrolled(model_file, orl):
+    model = ef.load_model(model_file)
+    assert model.enroll("Ada", [orl[20, 0], data.brick()]) == 1
+    assert "Skipped: No face was found in image 2." in model.notes
+
+
+def test_an_image_in_place_of_the_name_is_wrong_usage(run, model_file, orl_folder):
+    done = run("enroll", model_file, *sorted((orl_folder / "s9").iterdir()))
+    assert (done.status, len(ef.load_model(model_file).people)) == (2, 8)

@@ -102,3 +102,44 @@ def test_a_model_of_crops_searches_other_sizes(model, orl):
 def test_detect_never_holds_for_probes(few, orl):
     model = ef.train(*few, method="eigenfaces", detect="never")
     assert model.recognize(anywhere(orl[0, 0], 0), closed_set=True).box is None
+
+
+def couple(first, second):
+    return photo((first, (110, 150), 1.5, 0), (second, (300, 150), 1.2, 0))
+
+
+def test_a_photo_filed_under_two_names_gives_each_their_own_face(photo_model, album, orl):
+    both = couple(orl[0, 6], orl[1, 6])
+    faces = ef.load_faces([*album[0], both, both], [*album[1], "1", "0"])
+    answers = photo_model.recognize_many(faces.images[-2:], closed_set=True)
+    assert [answer.label for answer in answers] == ["1", "0"]
+    assert "2 photos show several faces" in " ".join(faces.notes)
+
+
+def test_a_photo_of_other_people_or_of_an_unclear_pair_is_skipped(album, orl):
+    others, unclear = couple(orl[0, 0], orl[1, 0]), couple(orl[11, 0], orl[12, 0])
+    faces = ef.load_faces([*album[0], others, unclear, unclear], [*album[1], "4", "A", "B"])
+    refused = [skip.location for skip in faces.skipped if "is clearly" in skip.reason]
+    assert refused == ["image 26", "image 27", "image 28"]
+
+
+def test_a_newcomer_is_the_face_that_nobody_has(photo_model, orl, tmp_path):
+    photo_model.save(tmp_path / "m.npz")
+    model, both = ef.load_model(tmp_path / "m.npz"), couple(orl[0, 6], orl[11, 0])
+    model.enroll("Ada", both)
+    assert [answer.label for answer in model.recognize_all(both, closed_set=True)] == ["0", "Ada"]
+
+
+def test_photos_among_crops_are_searched_and_so_are_probes_of_their_size(few, orl):
+    strays = [photo((orl[2, 8], (250, 140), 1.4, 8)), photo()]
+    model = ef.train([*few[0], *strays], [*few[1], "s3", "s3"])
+    stored = model.images[model.paths.index("image 49")]
+    assert np.corrcoef(stored.ravel(), orl[2, 8].ravel())[0, 1] > 0.6
+    assert "Skipped: No face was found in image 50." in model.notes
+    assert model.recognize(photo((orl[4, 8], (150, 140), 1.2, 0))).box is not None
+
+
+def test_a_few_photos_among_close_ups_make_all_photos(album, orl):
+    close = [photo((face, (200, 150), 3, 0)) for face in orl[:14, 0]]
+    assert ef.load_faces(close).framing.kind == "crops"
+    assert ef.load_faces([*close, *album[0][:6]]).framing.kind == "photos"

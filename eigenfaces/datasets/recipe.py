@@ -1,0 +1,98 @@
+"""Decide how a data set's images are to be framed: as crops or photos, and at what size."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+
+from eigenfaces.datasets.cropping import Surveys, nothing_usable, readable
+from eigenfaces.datasets.entries import Entry
+from eigenfaces.errors import InputError
+from eigenfaces.images.filters import Pixels, Shape
+from eigenfaces.images.framing import LARGEST_CROP, PHOTO_DETAIL, Framing
+from eigenfaces.images.levels import Levels, Survey, choose_levels
+from eigenfaces.images.pose import cover
+from eigenfaces.images.read import read_grey
+from eigenfaces.images.template import Template, fit_template
+from eigenfaces.memory import Need, check_fits
+from eigenfaces.parallel import in_parallel
+
+_PHOTO_SHAPE = (100, 80)
+_SURELY_CROPS = 128  # pixels a side
+_OUTSIZED = 4  # an image of over this many times the usual area is not taken for a crop unseen
+_VOTERS, _TEMPLATE_IMAGES = 20, 60
+_PLAIN_SIGNS = 9  # a false find in a crop hardly ever has so many
+
+
+def choose_framing(
+    entries: Sequence[Entry], surveys: Surveys, size: Shape | None, detect: str, need: Need
+) -> tuple[Framing, Template | None]:
+    """The framing, and a template if some of these images are to be searched."""
+    shapes = [each.shape for each in readable(surveys)]
+    if not shapes:
+        raise nothing_usable(len(surveys), surveys[0])
+    levels = choose_levels(readable(surveys))
+    height, width = np.median(shapes, axis=0).tolist()
+
+    sample, photos = _sampler(entries, levels), detect == "always"
+    if detect == "auto" and max(height, width) > _SURELY_CROPS:
+        photos = _vote_for_photos(sample(_VOTERS), large=max(height, width) > LARGEST_CROP)
+    default = _PHOTO_SHAPE if photos else _working_shape(height, width)
+    working = default if size is None else (int(size[0]), int(size[1]))
+    check_fits(len(shapes), working, need)
+
+    if photos:
+        from eigenfaces.images.search import learn_template
+
+        template = learn_template(sample(_TEMPLATE_IMAGES), working)
+        if template is None:
+            raise InputError(
+                f"No face was found in {entries[0].location} or the images beside it. "
+                "If they are cropped faces, use --detect never."
+            )
+        # An image of the working size can then only be a crop that this framing has made.
+        return Framing(working, "photos", () if working in shapes else (working,), levels), template
+    if detect == "never":
+        return Framing(working, "unsearched", tuple(sorted({*shapes, working})), levels), None
+
+    most = max(_OUTSIZED * height * width, _SURELY_CROPS**2)
+    usual = {shape for shape in set(shapes) if shape[0] * shape[1] <= most}
+    framing = Framing(working, "crops", tuple(sorted({*usual, working})), levels)
+    if usual.issuperset(shapes):
+        return framing, None
+    pairs = zip(entries, surveys, strict=True)
+    crops = [entry for entry, seen in pairs if isinstance(seen, Survey) and seen.shape in usual]
+    faces = [cover(image, working) for image in _sampler(crops, levels)(_TEMPLATE_IMAGES)]
+    return framing, fit_template(np.array(faces)) if faces else None
+
+
+def _working_shape(height: float, width: float) -> Shape:
+    scale = min(1, LARGEST_CROP / max(height, width))
+    return max(1, round(height * scale)), max(1, round(width * scale))
+
+
+def _sampler(entries: Sequence[Entry], levels: Levels) -> Callable[[int], list[Pixels]]:
+    """Gives so many images from all over the data set. The damaged ones are reported later."""
+
+    @cache
+    def read(index: int) -> list[Pixels]:
+        with suppress(InputError):
+            return [read_grey(entries[index].source, levels, PHOTO_DETAIL // 2).pixels]
+        return []
+
+    def sample(count: int) -> list[Pixels]:
+        chosen = np.linspace(0, len(entries) - 1, min(count, len(entries))).round().astype(int)
+        return [image for each in in_parallel(read, chosen.tolist()) for image in each]
+
+    return sample
+
+
+def _vote_for_photos(images: Sequence[Pixels], large: bool) -> bool:
+    from eigenfaces.images.search import signs_of_a_photo
+
+    signs = np.array(list(in_parallel(signs_of_a_photo, images)))
+    # Less than half will do, since the detector misses some of the faces in real photos. Large
+    # images beside a few plain photos are close-ups, which lose nothing by being searched.
+    most, plain = np.count_nonzero(signs) > 0.4 * len(images), np.sum(signs >= _PLAIN_SIGNS)
+    return bool(most or (large and plain >= 2))
