@@ -117,7 +117,7 @@ def test_a_photo_filed_under_two_names_gives_each_their_own_face(photo_model, al
 
 
 def test_a_photo_of_other_people_or_of_an_unclear_pair_is_skipped(album, orl):
-    others, unclear = couple(orl[0, 0], orl[1, 0]), couple(orl[11, 0], orl[12, 0])
+    others, unclear = couple(orl[0, 0], orl[2, 0]), couple(orl[11, 0], orl[12, 0])
     faces = ef.load_faces([*album[0], others, unclear, unclear], [*album[1], "4", "A", "B"])
     refused = [skip.location for skip in faces.skipped if "is clearly" in skip.reason]
     assert refused == ["image 26", "image 27", "image 28"]
