@@ -18,7 +18,8 @@ _FOLDS, _BLOCK = 5, 1024
 # In units of the usual gap between the distances to a face's own person and to the nearest other.
 _NEARER = 0.25  # another person is nearer than the own one by this much
 _FAMILIAR = 0.6  # a person's only photo is this much nearer to someone than others usually are
-_REMOTE = 0.1  # the own person is this much farther than the nearest other usually is
+# The own person is farther than usual by so many standard deviations, kept within these gaps.
+_DEVIATIONS, _REMOTE = 3.5, (0.9, 1.1)
 
 
 class Verdicts(NamedTuple):
@@ -55,13 +56,17 @@ def judge_names(crops: Pixels, people: Indices, trusted: Mask, disputed: Mask) -
         hold_out(np.setdiff1d(chosen, held), held)
     measured = np.isfinite(own)
     usual = float(np.median(other[measured])) if measured.any() else 0
-    if not measured.any() or (gap := usual - float(np.median(own[measured]))) <= 0:
+    typical = float(np.median(own[measured])) if measured.any() else 0
+    if (gap := usual - typical) <= 0:
         return Verdicts(np.zeros(count), nearest, own)  # the names tell nothing
+    # From the median deviation, which the misfiled faces cannot inflate.
+    deviation = 1.48 * float(np.median(np.abs(own[measured] - typical)))
+    too_far = np.clip(_DEVIATIONS * deviation / gap, *_REMOTE)
 
     def verdicts() -> Verdicts:
         alone = np.isinf(own)
         lead = (np.where(alone, usual, own) - other) / gap - np.where(alone, _FAMILIAR, _NEARER)
-        remote = np.where(alone, 0, (own - usual) / gap - _REMOTE)
+        remote = np.where(alone, 0, (own - typical) / gap - too_far)
         # A stranger is nearer to somebody by chance, but hardly nearer than usual.
         likelier = np.where((lead > 0) & (other < usual - _NEARER * gap), nearest, -1)
         return Verdicts(np.maximum(lead, remote), likelier, own)

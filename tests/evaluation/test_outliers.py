@@ -91,3 +91,10 @@ def test_too_many_faces_are_refused(model, monkeypatch):
     monkeypatch.setattr(outliers, "MOST_FACES", 10)
     with pytest.raises(ef.InputError, match="up to 10 faces"):
         find_outliers(model)
+
+
+def test_a_stranger_who_resembles_the_person_is_found_among_many(orl):
+    people = np.repeat(np.delete(np.arange(40), 24), 10)
+    images = [orl[24, 0], *np.delete(orl, 24, axis=0).reshape(-1, 112, 92)]
+    model = ef.train(images, [25, *people], method="dct")
+    assert findings(model) == {"image 1": ("wrong_person", None, None)}
