@@ -118,12 +118,13 @@ def _draw_photo(
             x, y, w, h = (scale * value for value in answer.box)
             colour = _COLOURS[answer.status]
             axes.add_patch(Rectangle((left + x, top + y), w, h, fill=False, color=colour, lw=2))
+            size = np.clip(16 * w, 7, style.LABEL_SIZE)  # in points
             axes.text(
                 left + x + w / 2,
-                top + y + h,
+                top + min(y + h, rows * scale - (size / 2 + 2) / 72),  # clear of the file's name
                 style.plain(_verdict(answer), 20),
                 color="white",
-                fontsize=np.clip(16 * w, 7, style.LABEL_SIZE),
+                fontsize=size,
                 horizontalalignment="center",
                 verticalalignment="center",
                 bbox={"facecolor": colour, "edgecolor": "none", "pad": 2},

@@ -40,9 +40,9 @@ def contact_sheet(
     columns = max(1, min(count, columns or _slide_columns(count, aspect)))
     rows = max(1, math.ceil(count / columns))
     lines = [caption.replace(r"\$", "$").split("\n") if caption else [] for caption in captions]
-    longest = max((len(line) for caption in lines for line in caption), default=0)
+    longest = max((style.inches(line) for caption in lines for line in caption), default=0)
 
-    cell = max(min(11 / columns, 2.0), min(longest * _LETTER + _GAP, 1.7), 0.6)
+    cell = max(min(11 / columns, 2.0), min(longest + _GAP, 1.8), 0.6)
     width = min(cell - _GAP, 2.6 / aspect)
     step = width * aspect + _LINE * max(map(len, lines), default=0) + _GAP
     figure, axes = canvas(columns * cell, rows * step, title, note)
@@ -102,7 +102,7 @@ def write(
         axes.text(
             middle,
             top + _LINE * (number + 0.9),
-            style.plain(line, int(room / _LETTER)),
+            style.fitted(line, room - _GAP / 2),
             color=style.MUTED if number else color,
             fontsize=style.SMALL_SIZE,
             horizontalalignment="center",

@@ -2,13 +2,16 @@
 
 import io
 import warnings
+from bisect import bisect
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
 
 from eigenfaces.plots.fonts import families_for
 from eigenfaces.text import printable
@@ -20,6 +23,9 @@ PALETTE = (
 )
 INK, MUTED, FAINT = "#1F2328", "#656D76", "#E4E7EB"
 TITLE_SIZE, LABEL_SIZE, SMALL_SIZE = 16, 12, 10
+# A character that no font has is drawn as a box, which says as much.
+_NO_GLYPH = "Glyph .* missing|Matplotlib currently does not"
+_LONGEST = 200  # characters, more than any line has room for
 
 
 class _Figure(Figure):
@@ -30,8 +36,7 @@ class _Figure(Figure):
             if len(families := families_for(text.get_text())) > 1:
                 text.set_fontfamily(families)
         with warnings.catch_warnings():
-            # A character that no font has is drawn as a box, which says as much.
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            warnings.filterwarnings("ignore", _NO_GLYPH)
             super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
@@ -83,3 +88,20 @@ def plain(text: object, most: int | None = None) -> str:
         line = f"{line[: most - 1 - tail]}…{line[len(line) - tail :]}"
     # A legend leaves out a label that starts with an underscore; a zero-width space hides that.
     return "\u200b" * line.startswith("_") + line.replace("$", r"\$")
+
+
+def inches(text: str) -> float:
+    """The width of a line of small print. Digits and capitals are far wider than the average."""
+    line = printable(text)[:_LONGEST]
+    font = FontProperties(family=families_for(line), size=SMALL_SIZE)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", _NO_GLYPH)
+        return text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] / 72
+
+
+def fitted(text: str, room: float) -> str:
+    """`plain` small print, shortened to `room` inches."""
+    if inches(text) <= room:
+        return plain(text, _LONGEST)
+    lengths = range(1, min(len(printable(text)), _LONGEST))
+    return plain(text, max(1, bisect(lengths, room, key=lambda most: inches(plain(text, most)))))

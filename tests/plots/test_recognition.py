@@ -45,3 +45,11 @@ def test_boxes_land_on_the_photo_even_when_it_is_read_reduced(model, orl):
     width, height = right - left, bottom - top
     shares = (x - left) / width, (y - top) / height, w / width, h / height
     assert shares == pytest.approx((0.5, 0.2, 0.2, 0.4), abs=1e-3)
+
+
+def test_a_close_ups_tag_stays_clear_of_the_files_name(model, orl):
+    answer = Recognition("close.png", "unknown", 1, box=(0, 0, 200, 200), crop=orl[0, 0])
+    figure = recognitions(model, [[answer]], [np.zeros((200, 200), np.uint8)])
+    figure.draw_without_rendering()
+    name, tag = figure.axes[0].texts[:2]
+    assert not name.get_window_extent().overlaps(tag.get_bbox_patch().get_window_extent())

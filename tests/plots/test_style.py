@@ -62,3 +62,13 @@ def test_the_same_figure_gives_the_same_file(tmp_path, name, start):
 def test_an_unknown_format_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"\.svg"):
         save_figure(style.new_figure(1, 1), tmp_path / "a.txt")
+
+
+@pytest.mark.parametrize(
+    "caption", ["1. yaleB35/yaleB35_P00A+095E+00.pgm", "W" * 15, "\u738b" * 900]
+)
+def test_wide_captions_do_not_run_together(caption):
+    figure = contact_sheet([FACES[0]] * 12, [caption] * 12, columns=12)
+    figure.draw_without_rendering()
+    first, second = (text.get_window_extent() for text in figure.axes[0].texts[:2])
+    assert first.x1 < second.x0
