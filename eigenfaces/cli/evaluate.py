@@ -48,7 +48,6 @@ def evaluate(
     from eigenfaces.datasets.load import check_size
     from eigenfaces.evaluation import evaluate as library
     from eigenfaces.evaluation.protocols import Protocol
-    from eigenfaces.evaluation.results import result_name
     from eigenfaces.model.options import Options
 
     with arg.usage_errors():
@@ -61,10 +60,9 @@ def evaluate(
     listing = library.list_named(data, None, *reading)
     probes = None if test is None else library.list_named(test, None, *reading)
     if output is not None:
-        names = [result_name(each, how) for each in methods for how in matchers]
         halves = [listing, listing.test, probes, probes and probes.test]
         sources = [entry.source for half in halves if half for entry in half.entries]
-        _check_folder(output, names, [data, test, *sources])
+        _check_folder(output, [data, test, *sources])
     evaluation = library.evaluate(listing, methods=methods, matchers=matchers, test=probes, **given)
     tell(*evaluation.notes)
     if as_json:
@@ -79,10 +77,10 @@ def evaluate(
         tell(f"Wrote the table, JSON and figures to {output}")
 
 
-def _check_folder(folder: str, results: list[str], inputs: list[object]) -> None:
+def _check_folder(folder: str, inputs: list[object]) -> None:
     from eigenfaces.plots.evaluation_folder import file_names
 
     if Path(folder).exists() and not Path(folder).is_dir():
         raise InputError(f"{folder} is a file. Give the name of a folder to write to.")
-    for name in file_names(results):
+    for name in file_names():
         arg.check_output(str(Path(folder, name)), (), inputs)

@@ -42,12 +42,19 @@ def test_another_protocol_splits_both_halves_anew(run, halves):
 @pytest.mark.parametrize("matcher", ["nearest", "centroid"])
 def test_the_folder_gets_table_json_and_figures(run, halves, tmp_path, matcher):
     from eigenfaces.evaluation.results import result_name
-    from eigenfaces.plots.evaluation_folder import file_names
 
     out = tmp_path / "out"
+    out.mkdir()
+    for earlier in ("confusions-dct.png", "misnamed-nmf-centroid.png", "misnamed-mine.png"):
+        Image.new("L", (4, 4)).save(out / earlier)
     done = run("evaluate", halves, "--method", "robust", "--matcher", matcher, "-o", out)
     assert done.status == 0
-    assert {f.name for f in out.iterdir()} == set(file_names([result_name("robust", matcher)]))
+    name = result_name("robust", matcher)
+    figures = {"cmc", "roc", "det", "open-set", "accuracy-by-k", "misnamed-mine"}
+    assert {f.stem for f in out.glob("*.png")} == figures | {
+        f"confusions-{name}",
+        f"misnamed-{name}",
+    }
     assert (out / "table.txt").read_text("utf-8") == done.out
     assert json.loads((out / "evaluation.json").read_text())["results"][0]["errors"] == 1
     for figure in out.glob("*.png"):
