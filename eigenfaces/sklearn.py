@@ -19,6 +19,7 @@ from eigenfaces.images.filters import Shape
 from eigenfaces.images.normalise import fit_normaliser
 from eigenfaces.model.fit import count_for_methods, fit_eigenfaces
 from eigenfaces.model.options import K, Options
+from eigenfaces.model.roster import arrange, photos_of
 from eigenfaces.recognition.matcher import check_count, encode, fit_matcher
 from eigenfaces.recognition.methods import DEFAULT_METHOD, METHODS
 from eigenfaces.subspaces.pca import fit_pca
@@ -112,35 +113,41 @@ class FaceClassifier(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[
         method = METHODS[options.method]
         rows, labels = validate_data(self, _flat(X), y)
         check_classification_targets(labels)
-        check_count(method, len(rows))
+        check_count(method, len(rows), options.k)
         self.classes_, people = np.unique(labels, return_inverse=True)
         self.image_shape_ = self._image_shape(X, rows)
-        order = np.argsort(people, kind="stable")
-        images = [rows[i].reshape(self.image_shape_) for i in order]
+        images = [row.reshape(self.image_shape_) for row in rows]
         faces = load_faces(images, size=self.size, detect="never", strict=True)
         self.framing_, self.method_ = faces.framing, method.name
-        self.normaliser_ = fit_normaliser(options.normalize, faces.images)
-        examples = method.examples(faces.images, people[order], self.normaliser_.rows)
+        # In a model's order, since an iterative fit depends on it.
+        names = [str(label) for label in self.classes_]
+        photos = zip(photos_of(faces), people, strict=True)
+        roster, crops = arrange([photo._replace(label=names[person]) for photo, person in photos])
+        places = {name: place for place, name in enumerate(roster.names)}
+        self.places_ = np.array([places[name] for name in names])  # of `classes_`, in the gallery
+        self.normaliser_ = fit_normaliser(options.normalize, crops)
+        examples = method.examples(crops, roster.people, self.normaliser_.rows)
 
         k = shared = None
         if isinstance(options.k, Integral):
             k = int(options.k)
         elif options.k is not None and not method.features:  # it takes the eigenvalues to tell
             eigenfaces = fit_eigenfaces(examples, options)[0]
-            k = count_for_methods(options, eigenfaces)
+            k = count_for_methods(method, options, eigenfaces)
             shared = eigenfaces if method.is_eigenfaces else None
         self.matcher_ = fit_matcher(method, examples, k, options.metric, shared)
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         codes, gallery = self._codes(X), self.matcher_.gallery
-        labels: NDArray[Any] = self.classes_[gallery.people[gallery.nearest(codes).photos[:, 0]]]
+        nearest = gallery.people[gallery.nearest(codes).photos[:, 0]]
+        labels: NDArray[Any] = self.classes_[np.argsort(self.places_)[nearest]]
         return labels
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Minus the distance to each of `classes_`; with two, how much nearer the second is."""
         codes = self._codes(X)
-        scores = -self.matcher_.gallery.distances_to_people(codes)
+        scores = -self.matcher_.gallery.distances_to_people(codes)[:, self.places_]
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def _image_shape(self, X: ArrayLike, rows: NDArray[Any]) -> tuple[int, ...]:

@@ -64,15 +64,20 @@ def test_classifier_in_a_pipeline_and_a_grid_search(small):
         ("eigenfaces", "knee", "none"),
         ("ppca", 0.7, "equalize"),
         ("fisherfaces", None, "none"),
+        ("nmf", None, "none"),
+        ("autoencoder", None, "none"),
+        ("dct", 64, "none"),
     ],
 )
 def test_classifier_answers_as_a_model_does(small, method, k, normalize):
-    images, labels = small
+    images, labels = small[0], np.char.add("s", (7 * small[1]).astype(str))  # s7 sorts before s14
     model = ef.train(images[:24], labels[:24], method=method, k=k, normalize=normalize)
     answers = model.recognize_many(images[24:], closed_set=True)
     fitted = FaceClassifier(method, n_components=k, normalize=normalize)
     fitted.fit(images[:24], labels[:24])
     assert [str(label) for label in fitted.predict(images[24:])] == [a.label for a in answers]
+    columns = fitted.decision_function(images[24:]).argmax(axis=1)
+    assert list(fitted.classes_[columns]) == [answer.label for answer in answers]
     distances = [answer.candidates[0].distance for answer in answers]
     assert_allclose(-fitted.decision_function(images[24:]).max(axis=1), distances, rtol=5e-3)
 

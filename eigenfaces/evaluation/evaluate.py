@@ -76,14 +76,14 @@ def evaluate(
         )
 
     plan = protocol.plan(pool.people, pool.is_test, slow=not pool.is_fixed)
-    _check_size(pool, plan, methods)
+    _check_plan(pool, plan, methods, k)
     results = _run(pool, plan, recipe, methods, matchers)
     identical = pool.copies(plan.closed + plan.open)
     people = counted(len(pool.names), "person", "people")
     return Evaluation(
         results,
         headline=f"{counted(len(pool.entries), 'face')} of {people}; {plan.description}",
-        notes=pool.notes + remarks(pool, plan, results, identical),
+        notes=pool.notes + remarks(pool, plan, recipe, results, identical),
         identical=identical,
         images=[entry.location for entry in pool.entries],
         plan=plan,
@@ -126,9 +126,15 @@ def list_named(
     return listing
 
 
-def _check_size(pool: Pool, plan: Plan, methods: Sequence[str]) -> None:
+def _check_plan(pool: Pool, plan: Plan, methods: Sequence[str], k: K) -> None:
+    one_each = any(len(set(pool.people[train])) == len(train) for train, _ in plan.closed)
     for name in methods:
-        check_count(METHODS[name], max(len(split.train) for split in plan.closed))
+        check_count(METHODS[name], max(len(split.train) for split in plan.closed), k)
+        if METHODS[name].supervised and one_each and plan.name != "test":
+            raise InputError(
+                f"{name} learns how a person's photos vary, but --{plan.name} leaves one of each "
+                f"person to train on. Split so that it trains on more, or leave {name} out."
+            )
     fits = len(plan.closed + plan.open)
     if not pool.is_fixed and plan.name != "test" and fits * len(pool.entries) > MOST_FRAMINGS:
         raise InputError(

@@ -78,7 +78,7 @@ class Fitter:
             eigenfaces, _ = fit_eigenfaces(examples, recipe)
             if not eigenfaces.k:
                 raise InputError(f"{name} needs two or more different faces to train on. Add some.")
-            k = count_for_methods(recipe, eigenfaces)
+            k = count_for_methods(method, recipe, eigenfaces)
             shared = eigenfaces if method.is_eigenfaces else None
         return Fitted(method, fit_matcher(method, examples, k, recipe.metric, shared), pixels)
 

@@ -7,15 +7,22 @@ import numpy as np
 from eigenfaces.evaluation.pool import Pool
 from eigenfaces.evaluation.protocols import Plan
 from eigenfaces.evaluation.results import FALSE_ACCEPT, Result
+from eigenfaces.model.options import KNEE_FOR_CV, Options
 from eigenfaces.text import counted
 
 
 def remarks(
-    pool: Pool, plan: Plan, results: Sequence[Result], identical: Sequence[tuple[str, str]]
+    pool: Pool,
+    plan: Plan,
+    recipe: Options,
+    results: Sequence[Result],
+    identical: Sequence[tuple[str, str]],
 ) -> list[str]:
     lines = []
     if pool.is_test.any() and plan.name != "test":
         lines.append("Another way to split was asked for, so both halves are split anew.")
+    if any(recipe.k != recipe.k_for(np.sort(pool.people[train])) for train, _ in plan.closed):
+        lines.append(KNEE_FOR_CV)
     tested = np.unique(np.concatenate([pool.people[split.test] for split in plan.closed]))
     if untested := len(pool.names) - len(tested):
         lines.append(f"{counted(untested, 'person has', 'people have')} no photo to test on.")

@@ -1,6 +1,7 @@
 """From crops and names to all that a model learns. Training, enrolling and removing end here."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import TypedDict
 
 import numpy as np
@@ -16,14 +17,15 @@ from eigenfaces.model.roster import Photo, Roster, arrange
 from eigenfaces.recognition.calibration import Calibration, calibrate
 from eigenfaces.recognition.choose_k import cross_validated, knee
 from eigenfaces.recognition.matcher import Matcher, check_count, fit_matcher
+from eigenfaces.recognition.method import Method
 from eigenfaces.recognition.methods import METHODS
-from eigenfaces.recognition.splits import evenly, several_each
+from eigenfaces.recognition.splits import evenly
 from eigenfaces.subspaces.examples import Examples
 from eigenfaces.subspaces.pca import DEFAULT_MOST, PCA, fit_pca
 from eigenfaces.subspaces.rows import Floats, Indices, LazyRows
 from eigenfaces.text import counted
 
-_CV_FACES, _STRANGER_FACES = 3000, 3000
+_STRANGER_FACES = 3000
 
 
 class Parts(TypedDict):
@@ -38,8 +40,8 @@ class Parts(TypedDict):
     normaliser: Normaliser
     eigenfaces: PCA
     spectrum: Floats  # eigenvalues, past the last one kept where k was chosen from them
-    matcher: Matcher | None  # None without names
-    calibration: Calibration | None
+    matcher: Matcher | None  # without names, only where the method adds a basis of pixels
+    calibration: Calibration | None  # None without names
 
 
 def memory_needed(count: int, pixels: int) -> float:
@@ -54,26 +56,33 @@ def fit(
     photos: Sequence[Photo], strangers: Sequence[Photo], framing: Framing, options: Options
 ) -> Parts:
     method = METHODS[options.method]
-    check_count(method, len(photos))
+    check_count(method, len(photos), options.k)
     check_fits(len(photos), framing.shape, memory_needed)
     roster, crops = arrange(photos)
+    if method.supervised and not roster.names:
+        raise InputError(
+            f"{method.name} learns what tells people apart, and the faces have no names. "
+            "Give each person a folder, or use another method."
+        )
+    has_matcher = bool(roster.names) or not (method.features or method.is_eigenfaces)
     normaliser = fit_normaliser(options.normalize, crops)
     pixels = Examples(LazyRows(crops, normaliser.rows), roster.people, framing.shape)
     # Pixel methods need the rows again, and some normalisations are slow.
-    examples = method.examples(crops, roster.people, normaliser.rows) if roster.names else pixels
+    examples = method.examples(crops, roster.people, normaliser.rows) if has_matcher else pixels
     eigenfaces, spectrum = fit_eigenfaces(pixels if method.features else examples, options)
     outsiders = arrange(known_to_be_strangers(strangers, photos)) if strangers else None
 
+    k = count_for_methods(method, options, eigenfaces)
     matcher = calibration = None
-    if roster.names:
+    if has_matcher:
         if not eigenfaces.k and not method.features:
             raise InputError(
                 f"{method.name} needs two or more different faces, but the "
                 f"{counted(len(crops), 'face')} cannot be told apart. Add photos, or use robust."
             )
-        k = count_for_methods(options, eigenfaces)
         shared = eigenfaces if method.is_eigenfaces else None
         matcher = fit_matcher(method, examples, k, options.metric, shared)
+    if matcher and roster.names:
         distinct = roster.without_copies()
         examples = examples if len(distinct) == len(crops) else examples.take(distinct)
         others = None
@@ -104,15 +113,19 @@ def fit_eigenfaces(pixels: Examples, options: Options) -> tuple[PCA, Floats]:
     pca = fit_pca(pixels.rows)
     if not pca.k:
         return pca, pca.eigenvalues
-    if options.k == "knee":
+    if options.k_for(pixels.people) == "knee":
         return pca.first(knee(pca.eigenvalues)), pca.eigenvalues
-    sample = pixels.take(several_each(pixels.people, _CV_FACES))
-    return pca.first(cross_validated(sample, pca.k, options.metric or "euclidean")), pca.eigenvalues
+    return pca.first(cross_validated(pixels, pca.k, options.metric or "euclidean")), pca.eigenvalues
 
 
-def count_for_methods(options: Options, eigenfaces: PCA) -> int | None:
+def count_for_methods(method: Method, options: Options, eigenfaces: PCA) -> int | None:
     """`options.k` as a count; None leaves it to the method."""
-    return None if options.k is None else max(1, eigenfaces.k)
+    if options.k is None:
+        return None
+    if isinstance(options.k, Integral):  # a method may have more components than the eigenfaces
+        return int(options.k)
+    # Not refused past the limit, since this count moves as people come and go.
+    return max(1, min(eigenfaces.k, method.most_k or eigenfaces.k))
 
 
 def known_to_be_strangers(strangers: Sequence[Photo], known: Sequence[Photo]) -> list[Photo]:

@@ -56,7 +56,7 @@ class Model:
     @property
     def subspace(self) -> Subspace:
         """What the method has learnt, such as a `PPCA` with its `log_likelihood`."""
-        return answers.recogniser_of(self.parts)[0].subspace
+        return projection.subspace_of(self.parts, "method")
 
     @property
     def images(self) -> Pixels:
@@ -201,8 +201,10 @@ class Model:
         """New faces, (count, h, w), drawn from the Gaussian that the eigenfaces describe."""
         from eigenfaces.subspaces.gaussian import draw
 
-        if not 1 <= count <= 10_000:
-            raise InputError(f"{count} faces were asked for. Ask for 1 to 10,000.")
+        if not (isinstance(count, int | np.integer) and 1 <= count <= 10_000):
+            raise InputError(f"{count!r} faces were asked for. Ask for 1 to 10,000.")
+        if not (isinstance(seed, int | np.integer) and seed >= 0):
+            raise InputError(f"seed is {seed!r}. Give a whole number of 0 or more.")
         return projection.picture(self.parts, draw(self.eigenfaces, count, seed))
 
     def info(self) -> dict[str, Any]:

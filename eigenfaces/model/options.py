@@ -5,12 +5,17 @@ from numbers import Real
 
 from eigenfaces.errors import InputError
 from eigenfaces.images.normalise import NORMALISATIONS
+from eigenfaces.recognition.choose_k import can_cross_validate
 from eigenfaces.recognition.gallery import DISTANCES
 from eigenfaces.recognition.methods import DEFAULT_METHOD, find_method
 from eigenfaces.recognition.thresholds import DEFAULT_FALSE_ACCEPT
 from eigenfaces.subspaces.pca import check_k
+from eigenfaces.subspaces.rows import Indices
 
 K = int | float | str | None  # a count, a share of the variance, "knee" or "cv"
+KNEE_FOR_CV = (
+    "-k cv needs two or more named people, and two training photos of some, so k is at the knee."
+)
 
 
 @dataclass(frozen=True)
@@ -36,3 +41,7 @@ class Options:
                 f"The false-accept rate is {self.false_accept}. "
                 "Give a share between 0 and 1, such as 0.01."
             )
+
+    def k_for(self, people: Indices) -> K:
+        """`k`, but the knee where these faces allow no "cv": a removal must not fail on it."""
+        return "knee" if self.k == "cv" and not can_cross_validate(people) else self.k

@@ -7,7 +7,6 @@ import numpy as np
 
 from eigenfaces.errors import InputError
 from eigenfaces.images.filters import Pixels, Planes
-from eigenfaces.model.answers import recogniser_of
 from eigenfaces.model.fit import Parts
 from eigenfaces.model.results import Reconstruction
 from eigenfaces.recognition.matcher import encode
@@ -23,17 +22,25 @@ Count = int | float | None  # of components, or a share of the variance, or all
 def subspace_of(parts: Parts, basis: str) -> Subspace:
     if basis not in BASES:
         raise InputError(f"There is no basis {basis!r}. Choose from {', '.join(BASES)}.")
-    return parts["eigenfaces"] if basis == "eigenfaces" else recogniser_of(parts)[0].subspace
+    method = METHODS[parts["options"].method]
+    if basis == "eigenfaces" or method.is_eigenfaces:
+        return parts["eigenfaces"]
+    if (matcher := parts["matcher"]) is None:
+        raise InputError(
+            f"The model was trained on faces without names, so it has no basis of {method.name}. "
+            "Use the eigenfaces as the basis, or train with a --method such as nmf or ica."
+        )
+    return matcher.subspace
 
 
 def scores_of(parts: Parts, crops: Pixels, k: Count, basis: str) -> Floats:
     subspace, pixels = subspace_of(parts, basis), parts["normaliser"].rows
     method = METHODS[parts["options"].method]
-    if basis == "eigenfaces":
-        scores = encode(subspace, LazyRows(crops, pixels))
-    else:
+    if basis == "method" and (matcher := parts["matcher"]):
         rows = LazyRows(crops, lambda batch: method.describe(batch, pixels))
-        scores = encode(subspace, rows, recogniser_of(parts)[0].gallery.basis)
+        scores = encode(subspace, rows, matcher.gallery.basis)
+    else:
+        scores = encode(subspace, LazyRows(crops, pixels))
     return scores[:, : _count(subspace, k)]
 
 

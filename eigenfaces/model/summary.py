@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from eigenfaces.model.fit import Parts
+from eigenfaces.model.options import KNEE_FOR_CV
 from eigenfaces.model.storage import VERSION
+from eigenfaces.recognition.methods import METHODS
 from eigenfaces.subspaces.examples import Remarking
 from eigenfaces.text import counted
 
@@ -26,8 +28,9 @@ def info(parts: Parts) -> dict[str, Any]:
         "trained_on": "photos" if parts["framing"].kind == "photos" else "crops",
         "normalize": options.normalize,
         "k": pca.k,
+        "method_k": _method_k(parts),
         "variance_kept": float(pca.variance_kept[-1]) if pca.k else None,
-        "metric": matcher and matcher.gallery.metric,
+        "metric": calibration and matcher and matcher.gallery.metric,
         "false_accept": float(options.false_accept),
         "threshold": calibration and calibration.threshold,
         "threshold_source": calibration and calibration.source,
@@ -40,7 +43,8 @@ def headline(parts: Parts) -> str:
     roster, (height, width) = parts["roster"], parts["framing"].shape
     faces = counted(len(roster.people), "face")
     if not roster.names:
-        return f"{faces} without names, at {width}x{height}"
+        method = f"{parts['options'].method}, " if parts["matcher"] else ""
+        return f"{method}{faces} without names, at {width}x{height}"
     people = counted(len(roster.names), "person", "people")
     return f"{parts['options'].method}, {faces} of {people}, at {width}x{height}"
 
@@ -54,10 +58,30 @@ def what_was_learnt(parts: Parts) -> list[str]:
             f"{counted(pca.k, 'eigenface')}, with {pca.variance_kept[-1]:.1%} of the variance."
         ]
     if isinstance(asked, int | np.integer) and asked > pca.k:
-        lines.append(f"{asked} components were asked for, but these faces have only {pca.k}.")
-    if (matcher := parts["matcher"]) and isinstance(matcher.subspace, Remarking):
-        lines += matcher.subspace.remarks()
-    return lines + _on_the_threshold(parts)
+        lines.append(f"{asked} were asked for, but these faces have only {pca.k}.")
+    if asked != parts["options"].k_for(parts["roster"].people):
+        lines.append(KNEE_FOR_CV)
+    return lines + _on_the_method(parts) + _on_the_threshold(parts)
+
+
+def _method_k(parts: Parts) -> int | None:
+    """The length of the method's codes, unless it compares features and so has no k."""
+    matcher, method = parts["matcher"], METHODS[parts["options"].method]
+    return matcher.gallery.points.shape[1] if matcher and not method.features else None
+
+
+def _on_the_method(parts: Parts) -> list[str]:
+    options, matcher, k = parts["options"], parts["matcher"], _method_k(parts)
+    method = METHODS[options.method]
+    if matcher is None or k is None or method.is_eigenfaces:
+        return []
+    line = f"{method.name} has {counted(k, 'component')}"
+    asked = options.k if isinstance(options.k, int | np.integer) else parts["eigenfaces"].k
+    if options.k is not None and k < asked:
+        cause = "its limit" if k == method.most_k else "all that it finds in these faces"
+        line += f", not {asked:,}: that is {cause}"
+    remarks = matcher.subspace.remarks() if isinstance(matcher.subspace, Remarking) else []
+    return [f"{line}.", *remarks]
 
 
 def _on_the_threshold(parts: Parts) -> list[str]:

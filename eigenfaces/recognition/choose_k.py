@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from eigenfaces.errors import InputError
 from eigenfaces.recognition.gallery import fit_gallery
-from eigenfaces.recognition.splits import evenly, photo_folds
+from eigenfaces.recognition.splits import evenly, photo_folds, several_each
 from eigenfaces.subspaces.examples import Examples
 from eigenfaces.subspaces.pca import fit_pca, snapshot_coordinates
 from eigenfaces.subspaces.rows import Floats, Indices
+
+_CV_FACES = 3000
 
 
 def knee(eigenvalues: Floats) -> int:
@@ -38,14 +39,16 @@ def hits_by_k(
     return [hits(k) for k in counts]
 
 
+def can_cross_validate(people: Indices) -> bool:
+    """It takes two or more people, and two photos of one of them."""
+    people = people[several_each(people, _CV_FACES)]
+    return bool(people[0] != people[-1] and np.bincount(people).max() > 1)
+
+
 def cross_validated(examples: Examples, most: int, metric: str) -> int:
     """The smallest k whose held-out accuracy is within one standard error of the best."""
-    people = examples.people
-    if people[0] == people[-1] or np.bincount(people).max() < 2:
-        raise InputError(
-            "-k cv needs two or more named people, and two photos of some. Use -k knee or a count."
-        )
-    rows = snapshot_coordinates(examples.rows[:])
+    sample = examples.take(several_each(examples.people, _CV_FACES))
+    rows, people = snapshot_coordinates(sample.rows[:]), sample.people
     counts = counts_to_try(most)
     hits, probes = np.zeros(len(counts)), 0
     for train, test in photo_folds(people, 5):

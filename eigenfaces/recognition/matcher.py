@@ -1,6 +1,7 @@
 """A method fitted to known faces: its subspace, and their gallery in it."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 
@@ -22,7 +23,13 @@ class Matcher:
     gallery: Gallery
 
 
-def check_count(method: Method, count: int) -> None:
+def check_count(method: Method, count: int, k: object = None) -> None:
+    """Refuse more faces, or more components, than the method can fit in good time."""
+    if method.most_k is not None and isinstance(k, Integral) and int(k) > method.most_k:
+        raise InputError(
+            f"{method.name} takes a k of up to {method.most_k}, and {k} was asked for. "
+            "Use a smaller -k, or the method eigenfaces."
+        )
     if method.most_faces is not None and count > method.most_faces:
         raise InputError(
             f"{method.name} takes up to {method.most_faces:,} faces, and there are {count:,}. "
@@ -39,7 +46,7 @@ def fit_matcher(
 ) -> Matcher:
     """Fit the method, unless its `subspace` is given, and place every example in it."""
     rows, people = examples.rows, examples.people
-    check_count(method, len(rows))
+    check_count(method, len(rows), k)
     if subspace is None:
         fitted = method.fitted_on(people)
         subspace = method.fit(examples if len(fitted) == len(rows) else examples.take(fitted), k)

@@ -42,7 +42,9 @@ class Method:
     features: Features | None = None  # None: the normalised pixels
     is_eigenfaces: bool = False  # its subspace is the one that every model has
     isotropic: bool = False  # it sees only lengths and angles, so rows may be rotated
+    supervised: bool = False  # it cannot do without names, and two photos of someone
     most_faces: int | None = None  # more are refused
+    most_k: int | None = None  # more would take minutes
     fit_sample: int | None = None  # it is fitted on this many faces at most
     held_out_people: int = 40  # calibration stops refitting once it has seen so many
     pull: float = 0  # how far each known photo is drawn towards its person's mean
