@@ -68,9 +68,12 @@ class Protocol:
             return self._drawn(people, most, self.splits or (_FEW if slow else _SPLITS))
         if self.leave_one_out:
             return self._one_by_one(people)
-        folds = self._folds(people, self.folds or (_FEW if slow else _FOLDS))
+        count = self.folds or (_FEW if slow else _FOLDS)
+        folds = self._folds(people, count)
         description = f"{len(folds)}-fold cross-validation"
-        return Plan("folds", description, folds, self._opened(people, folds))
+        # More folds would leave each open split a probe or two of the people who stay.
+        opened = self._opened(people, self._folds(people, min(count, _SPLITS)))
+        return Plan("folds", description, folds, opened)
 
     def _given(self, people: Indices, split: Split) -> Plan:
         known = np.isin(people[split.test], people[split.train])

@@ -13,6 +13,7 @@ from eigenfaces.evaluation.trials import Trial
 from eigenfaces.subspaces.rows import Floats
 
 _RANKS = 50
+_FEWEST_PROBES = 30  # for a split to have an ROC of its own
 # Distances of different fits do not share a scale, so curves are averaged at fixed rates.
 _RATES = [float(f"{rate:.2g}") for rate in np.geomspace(1e-4, 1, 41)]
 
@@ -28,7 +29,9 @@ def score(
     probes, mistakes = sum(len(trial.probes) for trial in closed), _mistakes(pool, closed)
     if matcher != NEAREST:
         return Result(method, matcher, probes, mistakes, _averaged(cmc))
-    claims = [(trial.genuine, trial.impostor) for trial in closed]
+    # A threshold that is chosen for a handful of probes flatters them.
+    few = min(len(trial.probes) for trial in closed) < _FEWEST_PROBES
+    claims = [(trial.genuine, trial.impostor) for trial in ([pooled(closed)] if few else closed)]
     named = [(np.where(t.ranks == 1, t.genuine, np.inf), t.strangers) for t in opened or closed]
     return Result(
         method,
@@ -44,7 +47,7 @@ def score(
 
 
 def pooled(trials: Sequence[Trial]) -> Trial:
-    """Trials of one probe each, as one trial."""
+    """Small trials as one."""
     return Trial(
         probes=np.concatenate([trial.probes for trial in trials]),
         named=np.concatenate([trial.named for trial in trials]),

@@ -69,6 +69,16 @@ def test_leave_one_out_and_its_confusions_equal_scikit_learns(faces):
     assert result.rank1 == (matrix.trace() / 50, None, [matrix.trace() / 50])
 
 
+def test_small_folds_do_not_flatter_the_equal_error_rate(faces):
+    one_by_one, folds = (
+        evaluate(faces, methods="dct", **choice)["dct"]
+        for choice in ({"leave_one_out": True}, {"folds": 25})
+    )
+    assert folds.equal_error_rate.mean == pytest.approx(one_by_one.equal_error_rate.mean, abs=0.01)
+    assert folds.open_set == one_by_one.open_set
+    assert len(folds.rank1.values) == 25
+
+
 def test_accuracy_against_k_equals_fitting_at_that_k(faces):
     choice = {"methods": "eigenfaces", "folds": 2, "metric": "mahalanobis"}
     curve = evaluate(faces, **choice)["eigenfaces"].by_k
@@ -149,6 +159,7 @@ def test_refusals(faces):
         (faces.take(range(10)), {"test": faces.take(range(10, 20))}, "Nobody in the test data"),
         (faces, {"matchers": ["svm"]}, "naive-bayes"),
         (faces, {"methods": []}, "no method"),
+        (faces, {"methods": "fisherfaces", "train_per_person": 1}, "--train-per-person leaves"),
         (np.zeros((4, 9, 9), np.uint8), {"labels": [1, 1, 2, 2]}, "different faces"),
     ]:
         with pytest.raises(ef.InputError, match=message):
