@@ -66,7 +66,7 @@ def component(
     centre, variances = score_statistics(model, basis)
     numbers = range(1, min(3, len(centre)) + 1) if components is None else components
     check_count(len(numbers) * len(_DEVIATIONS))
-    check_components(numbers, len(centre))
+    check_components(model, basis, numbers, len(centre))
     moves = [(number, step) for number in numbers for step in _DEVIATIONS]
     scores = np.tile(centre.astype(np.float32), (len(moves), 1))
     for row, (number, step) in zip(scores, moves, strict=True):

@@ -13,6 +13,8 @@ from eigenfaces.recognition.choose_k import counts_to_try
 from eigenfaces.subspaces.rows import Floats
 
 _MOST_FACES = 400
+_LEAST_SPAN = 10  # of a log axis, from bottom to top
+_ROUNDING = 1e-5  # of a share
 _BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 1}
 _CHOSEN_BY = {"knee": "at the knee", "cv": "by held-out accuracy"}
 
@@ -39,11 +41,17 @@ def scree(model: Model, basis: str = "eigenfaces") -> Figure:
     for axes, values in ((each, variances), (together, kept)):
         axes.plot(counts, values, linewidth=2.2, marker="o" if len(counts) <= 40 else "")
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    low, high = each.get_ylim()
+    if 0 < high < _LEAST_SPAN * low:  # else equal variances would show their rounding as a zigzag
+        middle, reach = (low * high) ** 0.5, _LEAST_SPAN**0.5
+        each.set_ylim(middle / reach, middle * reach)
     _mark_shares(together, kept)
 
-    asked, k = model.parts["options"].k, model.eigenfaces.k
+    asked, k = model.parts["options"].k_for(model.parts["roster"].people), model.eigenfaces.k
     if basis == "eigenfaces" and asked is not None:
         how = _CHOSEN_BY.get(str(asked), "as asked")
+        if isinstance(asked, int | np.integer) and asked > k:
+            how = "all there are"
         label = f"k = {k}, {how}: {kept[k - 1]:.1%} of the variance"
         for axes in (each, together):
             axes.axvline(k, color=style.PALETTE[1], linestyle="--", label=label)
@@ -53,7 +61,7 @@ def scree(model: Model, basis: str = "eigenfaces") -> Figure:
 
 def _mark_shares(axes: Axes, kept: Floats) -> None:
     """Say how many components it takes to reach some round shares."""
-    reached = {int(np.searchsorted(kept, share)): share for share in (0.5, 0.8, 0.95)}
+    reached = {int(np.searchsorted(kept, share - _ROUNDING)): share for share in (0.5, 0.8, 0.95)}
     for index, share in reached.items():
         if index < len(kept):
             point = index + 1, float(kept[index])

@@ -41,7 +41,7 @@ def space(
     count = len(known.crops)
     points = scores_of(model.parts, np.concatenate([known.crops, unseen.crops]), None, basis)
     numbers = [number for view in views for number in view]
-    subjects.check_components(numbers, points.shape[1])
+    subjects.check_components(model, basis, numbers, points.shape[1])
 
     name, notes = subjects.basis_name(model, basis), [known.note, unseen.note]
     title, noun = f"Faces in the space of {name}", "component"

@@ -12,6 +12,7 @@ from eigenfaces.evaluation.compression import Codec
 from eigenfaces.images.filters import Pixels
 from eigenfaces.model.model import Model
 from eigenfaces.model.projection import scores_of, subspace_of
+from eigenfaces.recognition.methods import METHODS
 from eigenfaces.recognition.splits import evenly, several_each
 from eigenfaces.subspaces.examples import Reconstructing
 from eigenfaces.subspaces.rows import Floats
@@ -71,11 +72,16 @@ def score_statistics(model: Model, basis: str) -> tuple[Floats, Floats]:
     return scores.mean(axis=0), scores.var(axis=0, ddof=1)
 
 
-def check_components(numbers: Sequence[int], available: int) -> None:
+def check_components(model: Model, basis: str, numbers: Sequence[int], available: int) -> None:
+    method, remedy = METHODS[basis_name(model, basis)], "train with more faces or a larger -k"
+    if method.supervised and available == len(model.people) - 1:
+        remedy = f"add people: {method.name} has one component fewer than there are people"
+    elif method.features:
+        remedy = "train with more faces"
     for number in numbers:
         if not isinstance(number, Integral) or not 1 <= number <= available:
             raise InputError(
                 f"There is no component {number}: this basis has "
                 f"{counted(available, 'component')}, counted from 1. Choose among those, "
-                "or train with more faces or a larger -k."
+                f"or {remedy}."
             )

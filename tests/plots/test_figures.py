@@ -174,3 +174,15 @@ def test_small_models_are_drawn_or_refused(small, kind):
 def test_wrong_options_are_refused(model, kind, options, message):
     with pytest.raises(ef.InputError, match=message):
         plot(model, kind, **options)
+
+
+def test_equal_variances_are_a_level_line_with_exact_marks(small):
+    figure = plot(train(small[:10], method="ica", k=20), "scree", basis="method")
+    low, high = figure.axes[0].get_ylim()
+    assert high / low > 9
+    assert all(mark in words(figure) for mark in ("50% by k = 10", "80% by k = 16", "by k = 19"))
+
+
+def test_two_peoples_fisherfaces_need_more_people_for_a_space(small):
+    with pytest.raises(ef.InputError, match="add people"):
+        plot(train(small[:2], method="fisherfaces"), "space", basis="method")
