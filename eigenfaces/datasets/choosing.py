@@ -67,9 +67,11 @@ def _choose(shots: Sequence[Shot]) -> list[int]:
 
     # A person is known by the photos that show nobody else, or failing those, by who recurs.
     witness = alone | ~np.isin(people, people[alone])
+    for person in np.unique(people):
+        witness[np.flatnonzero(witness & (people == person))[_REFERENCES:]] = False
     taken = np.array([each[0] for each in codes])
     for i in np.flatnonzero(witness & ~alone):
-        others = np.flatnonzero((people == people[i]) & (pictures != pictures[i]))[:_REFERENCES]
+        others = np.flatnonzero(witness & (people == people[i]) & (pictures != pictures[i]))
         recurring = sum((codes[i] @ codes[j].T).max(axis=1) for j in others)
         taken[i] = codes[i][np.argmax(recurring + _DOUBLE_SIZE * sizes[i])]
 
