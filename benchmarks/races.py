@@ -30,7 +30,7 @@ def race(work: str, ours: float, peer: str, theirs: float) -> None:
 
 
 def start_table() -> None:
-    print_header("work", "eigenfaces", "peer", "its time", "times faster")
+    print_header("work", "ours", "peer", "its time", "times faster")
 
 
 def pca(inputs: Inputs) -> None:

@@ -43,4 +43,4 @@ def seconds_and_peak_bytes(*arguments: object) -> tuple[float, int]:
 
 
 def shown(duration: float) -> str:
-    return f"{1000 * duration:.2g} ms" if duration < 0.1 else f"{duration:.3g} s"
+    return f"{1000 * duration:.2g} ms" if duration < 0.099 else f"{duration:.3g} s"

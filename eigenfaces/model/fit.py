@@ -49,7 +49,8 @@ def memory_needed(count: int, pixels: int) -> float:
     side = min(count, pixels)
     centred = 8 * count * pixels if count < pixels else 0
     components = 8 * min(side, DEFAULT_MOST) * pixels
-    return 3 * count * pixels + centred + 20 * side**2 + components + 4e4 * min(count, 10_000)
+    each = 3 * pixels + 6000  # copies of the crop, and of its point in the gallery
+    return count * each + centred + 20 * side**2 + components + 4e4 * min(count, 10_000)
 
 
 def fit(
