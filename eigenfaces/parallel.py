@@ -1,9 +1,11 @@
 """Work through a list on all cores, with a progress bar if it takes long."""
 
 import os
+import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -51,3 +53,28 @@ def _threaded(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
+
+
+def in_processes(
+    work: Callable[[Item], Result], items: Sequence[Item], task: str | None = None
+) -> Iterable[Result]:
+    """The same for work that holds the lock. It costs a start-up, and a copy of all that passes."""
+    from joblib import Parallel, delayed
+
+    pool = Parallel(
+        CORES,
+        backend="loky",
+        batch_size=1,
+        max_nbytes=None,  # no copies of faces in temporary files
+        idle_worker_timeout=5,
+        initializer=_start_worker,
+        initargs=(Path.cwd(),),
+    )
+    # In rounds, so that nothing is under way if the caller stops asking.
+    rounds = (pool(map(delayed(work), some)) for some in batches(items, 10 * CORES))
+    return with_progress((result for done in rounds for result in done), task, len(items))
+
+
+def _start_worker(folder: Path) -> None:
+    os.chdir(folder)  # as an argument, it also keeps workers from being reused in another folder
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer

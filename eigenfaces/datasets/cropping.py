@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,28 +16,49 @@ from eigenfaces.errors import InputError
 from eigenfaces.images.formats import pillow_settings
 from eigenfaces.images.framing import LARGEST_FACE, MAIN_FACES, Face, Framing
 from eigenfaces.images.levels import Survey
-from eigenfaces.images.read import survey
+from eigenfaces.images.read import ImageSource, survey
 from eigenfaces.images.template import Template
-from eigenfaces.parallel import batches, in_parallel, with_progress
+from eigenfaces.parallel import batches, in_parallel, in_processes, with_progress
 from eigenfaces.text import counted
 
 Result = TypeVar("Result")
 Surveys = Sequence[Survey | InputError]
 
 _HEAVY = 30_000  # pixels; for smaller images, threads only queue for the interpreter
+_MANY = 20_000  # files; enough small ones to repay starting processes
 
 
-def _attempt(work: Callable[[], Result]) -> Result | InputError:
-    try:
-        return work()
-    except InputError as error:
-        return error.with_traceback(None)
+def _for_each(
+    work: Callable[..., Result], images: Sequence[tuple[Any, ...]], task: str, heavy: bool
+) -> Iterator[Result | InputError]:
+    """`work(source, ...)` for each image, or what is wrong with it."""
+    run, groups = partial(_attempt_all, work), batches(images, 1 + len(images) // 200)
+    if heavy:
+        results = in_parallel(run, groups, task)
+    elif len(images) >= _MANY and all(isinstance(image[0], str | Path) for image in images):
+        results = in_processes(run, groups, task)
+    else:
+        groups = batches(images, 64)
+        results = with_progress(map(run, groups), task, len(groups))
+    return chain.from_iterable(results)
+
+
+def _attempt_all(
+    work: Callable[..., Result], images: Sequence[tuple[Any, ...]]
+) -> list[Result | InputError]:
+    results: list[Result | InputError] = []
+    with pillow_settings:  # once for all: for a small image they are a tenth of the work
+        for image in images:
+            try:
+                results.append(work(*image))
+            except InputError as error:
+                results.append(error.with_traceback(None))
+    return results
 
 
 def survey_all(entries: Sequence[Entry]) -> Surveys:
-    each = with_progress(entries, "Looking at images", len(entries))
-    with pillow_settings:  # once for all: for a small image, setting them is a tenth of the work
-        return [_attempt(partial(survey, entry.source)) for entry in each]
+    sources = [(entry.source,) for entry in entries]
+    return list(_for_each(survey, sources, "Looking at images", heavy=False))
 
 
 def readable(surveys: Surveys) -> list[Survey]:
@@ -56,24 +79,16 @@ def faces_in(
     """
     shared = replace(framing, levels=framing.levels_for(readable(surveys)))
 
-    def find(entry: Entry, survey: Survey | InputError) -> list[Face] | InputError:
+    def find(source: ImageSource, survey: Survey | InputError) -> list[Face]:
         if isinstance(survey, InputError):
-            return survey
+            raise survey
         levels = shared.levels_for([survey]) if mixed else shared.levels
-        return _attempt(lambda: framing.faces(entry.source, levels, template, down_to))
+        return framing.faces(source, levels, template, down_to)
 
-    def read(batch: Sequence[tuple[Entry, Survey | InputError]]) -> list[list[Face] | InputError]:
-        with pillow_settings:
-            return [find(*image) for image in batch]
-
-    images = list(zip(entries, surveys, strict=True))
+    images = [(entry.source, each) for entry, each in zip(entries, surveys, strict=True)]
     shapes = {each.shape for each in readable(surveys)}
-    if any(framing.searches(shape) or shape[0] * shape[1] > _HEAVY for shape in shapes):
-        results = in_parallel(read, batches(images, 1 + len(entries) // 200), "Reading faces")
-    else:
-        work = batches(images, 64)
-        results = with_progress(map(read, work), "Reading faces", len(work))
-    return (result for batch in results for result in batch)
+    heavy = any(framing.searches(shape) or shape[0] * shape[1] > _HEAVY for shape in shapes)
+    return _for_each(find, images, "Reading faces", heavy)
 
 
 def one_face_each(

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -75,3 +76,18 @@ main(["train", {str(orl_folder)!r}, "-o", {str(tmp_path / "m.npz")!r}, "--size",
     assert done.returncode == status
     assert message in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_many_files_are_read_the_same_in_processes(orl_folder, tmp_path, monkeypatch):
+    for place, person in (("here", "s1"), ("there", "s2")):
+        shutil.copytree(orl_folder / person, tmp_path / place / "Ada")
+        monkeypatch.chdir(tmp_path / place)
+        (torn := tmp_path / place / "Ada" / "3.png").write_bytes(torn.read_bytes()[:500])
+        (tmp_path / place / "Ada" / "4.png").write_bytes(b"")
+        alone = ef.load_faces("Ada")
+        with monkeypatch.context() as patch:
+            patch.setattr("eigenfaces.datasets.cropping._MANY", 2)
+            shared = ef.load_faces("Ada")
+        np.testing.assert_array_equal(shared.images, alone.images)
+        assert shared.summary() == alone.summary()
+        assert len(shared.skipped) == 2
