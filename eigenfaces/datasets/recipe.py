@@ -17,6 +17,7 @@ from eigenfaces.images.read import read_grey
 from eigenfaces.images.template import Template, fit_template
 from eigenfaces.memory import Need, check_fits
 from eigenfaces.parallel import in_parallel
+from eigenfaces.subspaces.rows import evenly
 
 _PHOTO_SHAPE = (100, 80)
 _SURELY_CROPS = 128  # pixels a side
@@ -82,8 +83,8 @@ def _sampler(entries: Sequence[Entry], levels: Levels) -> Callable[[int], list[P
         return []
 
     def sample(count: int) -> list[Pixels]:
-        chosen = np.linspace(0, len(entries) - 1, min(count, len(entries))).round().astype(int)
-        return [image for each in in_parallel(read, chosen.tolist()) for image in each]
+        chosen = evenly(len(entries), count).tolist()
+        return [image for each in in_parallel(read, chosen) for image in each]
 
     return sample
 

@@ -11,11 +11,11 @@ from eigenfaces.images.filters import Pixels
 from eigenfaces.images.normalise import Normaliser, fit_normaliser
 from eigenfaces.model.model import Model
 from eigenfaces.recognition.choose_k import counts_to_try
-from eigenfaces.recognition.splits import Split, evenly, several_each
+from eigenfaces.recognition.splits import Split, several_each
 from eigenfaces.subspaces.dct import fit_dct
 from eigenfaces.subspaces.examples import Examples
 from eigenfaces.subspaces.pca import PCA, fit_pca
-from eigenfaces.subspaces.rows import Floats, Indices
+from eigenfaces.subspaces.rows import Floats, Indices, evenly
 
 MOST_MEASURED = 200  # faces; more hardly move a curve
 _MOST_REFITTED = 1000

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenfaces.errors import InputError
-from eigenfaces.recognition.splits import Split, evenly, photo_folds, photo_numbers
-from eigenfaces.subspaces.rows import Indices
+from eigenfaces.recognition.splits import Split, photo_folds, photo_numbers
+from eigenfaces.subspaces.rows import Indices, evenly
 from eigenfaces.text import counted
 
 MOST_SPLITS = 1000

@@ -19,10 +19,9 @@ from eigenfaces.recognition.choose_k import cross_validated, knee
 from eigenfaces.recognition.matcher import Matcher, check_count, fit_matcher
 from eigenfaces.recognition.method import Method
 from eigenfaces.recognition.methods import METHODS
-from eigenfaces.recognition.splits import evenly
 from eigenfaces.subspaces.examples import Examples
 from eigenfaces.subspaces.pca import DEFAULT_MOST, PCA, fit_pca
-from eigenfaces.subspaces.rows import Floats, Indices, LazyRows
+from eigenfaces.subspaces.rows import Floats, Indices, LazyRows, evenly
 from eigenfaces.text import counted
 
 _STRANGER_FACES = 3000

@@ -11,8 +11,7 @@ from matplotlib.patches import Rectangle
 
 from eigenfaces.plots import style
 from eigenfaces.plots.subjects import Shown
-from eigenfaces.recognition.splits import evenly
-from eigenfaces.subspaces.rows import Floats
+from eigenfaces.subspaces.rows import Floats, evenly
 
 _MARKERS = "os^D"
 MOST_PEOPLE = len(style.PALETTE) * len(_MARKERS)

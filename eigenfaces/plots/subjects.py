@@ -13,9 +13,9 @@ from eigenfaces.images.filters import Pixels
 from eigenfaces.model.model import Model
 from eigenfaces.model.projection import scores_of, subspace_of
 from eigenfaces.recognition.methods import METHODS
-from eigenfaces.recognition.splits import evenly, several_each
+from eigenfaces.recognition.splits import several_each
 from eigenfaces.subspaces.examples import Reconstructing
-from eigenfaces.subspaces.rows import Floats
+from eigenfaces.subspaces.rows import Floats, evenly
 from eigenfaces.text import counted
 
 _FOR_STATISTICS = 1000

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from eigenfaces.images.filters import Pixels
-from eigenfaces.recognition.splits import evenly, several_each
+from eigenfaces.recognition.splits import several_each
 from eigenfaces.recognition.thresholds import Fixed, Tail
 from eigenfaces.subspaces.examples import Examples, Subspace
-from eigenfaces.subspaces.rows import Floats, Indices, LazyRows
+from eigenfaces.subspaces.rows import Floats, Indices, LazyRows, evenly
 
 Describe = Callable[[Pixels], Floats]
 

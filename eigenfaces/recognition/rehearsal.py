@@ -13,10 +13,10 @@ from eigenfaces.parallel import in_parallel, with_progress
 from eigenfaces.recognition.gallery import Gallery
 from eigenfaces.recognition.matcher import Matcher, encode
 from eigenfaces.recognition.method import Method
-from eigenfaces.recognition.splits import Split, evenly, photo_folds
+from eigenfaces.recognition.splits import Split, photo_folds
 from eigenfaces.subspaces.examples import Examples
 from eigenfaces.subspaces.pca import snapshot_coordinates
-from eigenfaces.subspaces.rows import Floats, Indices
+from eigenfaces.subspaces.rows import Floats, Indices, evenly
 
 _FOLDS, _ONE_BY_ONE, _FOLD_PEOPLE = 5, 9, 200
 _PROBES, _PAIRED = 1500, 120  # photos a fold

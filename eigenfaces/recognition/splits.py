@@ -5,17 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.subspaces.rows import Indices
+from eigenfaces.subspaces.rows import Indices, evenly
 
 
 class Split(NamedTuple):
     train: Indices
     test: Indices
-
-
-def evenly(count: int, most: int) -> Indices:
-    """All of range(count), or `most` of them at even steps."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
 
 
 def several_each(people: Indices, most: int) -> Indices:

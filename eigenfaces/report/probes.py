@@ -17,7 +17,7 @@ from eigenfaces.model import inputs
 from eigenfaces.model.answers import name_crops
 from eigenfaces.model.model import Model
 from eigenfaces.model.results import Recognition
-from eigenfaces.recognition.splits import evenly
+from eigenfaces.subspaces.rows import evenly
 
 NEAREST = 3  # people shown beside a probe
 

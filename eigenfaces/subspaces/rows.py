@@ -41,6 +41,11 @@ def blocks(count: int, width: int, values: int = _BLOCK_VALUES) -> Iterator[slic
     return (slice(start, min(start + step, count)) for start in range(0, count, step))
 
 
+def evenly(count: int, most: int) -> Indices:
+    """All of range(count), or `most` of them at even steps."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
 def column_means(rows: Rows) -> NDArray[np.float64]:
     total = np.zeros(rows.shape[1])
     for block in blocks(*rows.shape):
