@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import eigenfaces as ef
-from benchmarks import races, scaling
+from benchmarks import browser, races, scaling
 from benchmarks.common import print_machine
 from benchmarks.inputs import Inputs
 
@@ -23,6 +23,7 @@ TABLES = (
     scaling.methods,
     scaling.splits,
     scaling.largest,
+    browser.explorer,
 )
 
 
