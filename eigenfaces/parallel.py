@@ -6,17 +6,14 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
+
+from eigenfaces.arrays import batches
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Sliceable = TypeVar("Sliceable", bound=Any)
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def batches(items: Sliceable, size: int) -> list[Sliceable]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def with_progress(items: Iterable[Item], task: str | None, total: int) -> Iterable[Item]:

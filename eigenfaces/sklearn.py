@@ -9,21 +9,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from eigenfaces.datasets.cropping import one_face_each, survey_all
+from eigenfaces.arrays import Floats, LazyRows, Shape
+from eigenfaces.datasets.cropping import inspect_all, one_face_each
 from eigenfaces.datasets.listing import list_arrays
 from eigenfaces.datasets.load import load_faces
-from eigenfaces.datasets.stacks import check_stack, unflatten
 from eigenfaces.errors import InputError
 from eigenfaces.extras import require_sklearn
-from eigenfaces.images.filters import Shape
-from eigenfaces.images.normalise import fit_normaliser
+from eigenfaces.features.normalise import fit_normaliser
+from eigenfaces.io.stacks import check_stack, unflatten
 from eigenfaces.model.fit import count_for_methods, fit_eigenfaces
 from eigenfaces.model.options import K, Options
 from eigenfaces.model.roster import arrange, photos_of
 from eigenfaces.recognition.matcher import check_count, encode, fit_matcher
 from eigenfaces.recognition.methods import DEFAULT_METHOD, METHODS
 from eigenfaces.subspaces.pca import fit_pca
-from eigenfaces.subspaces.rows import Floats, LazyRows
 
 try:
     require_sklearn("eigenfaces.sklearn")
@@ -164,7 +163,7 @@ class FaceClassifier(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[
                 f"The faces in X have shape {np.shape(X)[1:]}. Give {self.image_shape_}, as in fit."
             )
         listing = list_arrays([row.reshape(self.image_shape_) for row in rows])
-        faces = one_face_each(listing, survey_all(listing.entries), self.framing_, None, True)
+        faces = one_face_each(listing, inspect_all(listing.entries), self.framing_, None, True)
         method, pixels = METHODS[self.method_], self.normaliser_.rows
         described = LazyRows(faces.images, lambda batch: method.describe(batch, pixels))
         return encode(self.matcher_.subspace, described)

@@ -19,7 +19,7 @@ def enroll(
     model_file: str, name: str, images: list[str], shape: arg.Size | None, strict: bool
 ) -> None:
     """Add a person to a model, or more photos of one."""
-    from eigenfaces.images.formats import IMAGE_SUFFIX
+    from eigenfaces.io.formats import IMAGE_SUFFIX
     from eigenfaces.model.model import edit_model
     from eigenfaces.model.people import of_one_person
     from eigenfaces.model.summary import what_was_learnt

@@ -1,1 +1,1 @@
-"""Where faces and names come from: folders, archives, lists, matrices and the sample."""
+"""From whatever a caller passes to `Faces`: list the images, read them, and crop them."""

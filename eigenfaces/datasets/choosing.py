@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.images.features import describe_faces, describe_nuisances
-from eigenfaces.images.framing import Face
-from eigenfaces.parallel import batches
+from eigenfaces.arrays import Floats, Indices, batches, unit_length
+from eigenfaces.detection.framing import Face
+from eigenfaces.features.descriptor import describe_faces, describe_nuisances
 from eigenfaces.subspaces.examples import Examples
-from eigenfaces.subspaces.rows import Floats, Indices, unit_length
 from eigenfaces.subspaces.whitening import fit_whitening
 
 _REFERENCES = 10  # photos of a person, to compare with

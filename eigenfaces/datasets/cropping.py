@@ -9,20 +9,21 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from eigenfaces.arrays import batches
 from eigenfaces.datasets.choosing import Shot, choose_faces
-from eigenfaces.datasets.entries import Entry, Listing, Skipped
 from eigenfaces.datasets.faces import Faces, problem
+from eigenfaces.detection.framing import LARGEST_FACE, MAIN_FACES, Face, Framing
+from eigenfaces.detection.template import Template
 from eigenfaces.errors import InputError
-from eigenfaces.images.formats import pillow_settings
-from eigenfaces.images.framing import LARGEST_FACE, MAIN_FACES, Face, Framing
-from eigenfaces.images.levels import Survey
-from eigenfaces.images.read import ImageSource, survey
-from eigenfaces.images.template import Template
-from eigenfaces.parallel import batches, in_parallel, in_processes, with_progress
+from eigenfaces.io.entries import Entry, ImageSource, Listing, Skipped
+from eigenfaces.io.formats import pillow_settings
+from eigenfaces.io.images import inspect_image
+from eigenfaces.io.levels import ImageInfo
+from eigenfaces.parallel import in_parallel, in_processes, with_progress
 from eigenfaces.text import counted
 
 Result = TypeVar("Result")
-Surveys = Sequence[Survey | InputError]
+ImageInfos = Sequence[ImageInfo | InputError]
 
 _HEAVY = 30_000  # pixels; for smaller images, threads only queue for the interpreter
 _MANY = 20_000  # files; enough small ones to repay starting processes
@@ -56,18 +57,18 @@ def _attempt_all(
     return results
 
 
-def survey_all(entries: Sequence[Entry]) -> Surveys:
+def inspect_all(entries: Sequence[Entry]) -> ImageInfos:
     sources = [(entry.source,) for entry in entries]
-    return list(_for_each(survey, sources, "Looking at images", heavy=False))
+    return list(_for_each(inspect_image, sources, "Looking at images", heavy=False))
 
 
-def readable(surveys: Surveys) -> list[Survey]:
-    return [each for each in surveys if isinstance(each, Survey)]
+def readable(infos: ImageInfos) -> list[ImageInfo]:
+    return [each for each in infos if isinstance(each, ImageInfo)]
 
 
 def faces_in(
     entries: Sequence[Entry],
-    surveys: Surveys,
+    infos: ImageInfos,
     framing: Framing,
     template: Template | None,
     down_to: float = LARGEST_FACE,
@@ -77,23 +78,23 @@ def faces_in(
 
     The images share one value range. If they may be `mixed`, one that would be black keeps its own.
     """
-    shared = replace(framing, levels=framing.levels_for(readable(surveys)))
+    shared = replace(framing, levels=framing.levels_for(readable(infos)))
 
-    def find(source: ImageSource, survey: Survey | InputError) -> list[Face]:
-        if isinstance(survey, InputError):
-            raise survey
-        levels = shared.levels_for([survey]) if mixed else shared.levels
+    def find(source: ImageSource, info: ImageInfo | InputError) -> list[Face]:
+        if isinstance(info, InputError):
+            raise info
+        levels = shared.levels_for([info]) if mixed else shared.levels
         return framing.faces(source, levels, template, down_to)
 
-    images = [(entry.source, each) for entry, each in zip(entries, surveys, strict=True)]
-    shapes = {each.shape for each in readable(surveys)}
+    images = [(entry.source, each) for entry, each in zip(entries, infos, strict=True)]
+    shapes = {each.shape for each in readable(infos)}
     heavy = any(framing.searches(shape) or shape[0] * shape[1] > _HEAVY for shape in shapes)
     return _for_each(find, images, "Reading faces", heavy)
 
 
 def one_face_each(
     listing: Listing,
-    surveys: Surveys,
+    infos: ImageInfos,
     framing: Framing,
     template: Template | None,
     strict: bool,
@@ -112,8 +113,8 @@ def one_face_each(
         skipped.append(Skipped(entry.location, str(reason), damaged=True))
 
     if strict:
-        _refuse_damage(skipped, surveys)
-    results = faces_in(listing.entries, surveys, framing, template, MAIN_FACES)
+        _refuse_damage(skipped, infos)
+    results = faces_in(listing.entries, infos, framing, template, MAIN_FACES)
     for entry, faces in zip(listing.entries, results, strict=True):
         if isinstance(faces, InputError):
             if strict:
@@ -152,8 +153,8 @@ def nothing_usable(count: int, first_problem: object) -> InputError:
     return InputError(f"{lead}{first_problem}")
 
 
-def _refuse_damage(skipped: Sequence[Skipped], surveys: Surveys) -> None:
+def _refuse_damage(skipped: Sequence[Skipped], infos: ImageInfos) -> None:
     problems = [problem(skip) for skip in skipped if skip.damaged]
-    problems += [str(each) for each in surveys if isinstance(each, InputError)]
+    problems += [str(each) for each in infos if isinstance(each, InputError)]
     if problems:
         raise InputError(problems[0])

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from eigenfaces.datasets.entries import Entry, Listing, Skipped
-from eigenfaces.images.filters import Pixels
-from eigenfaces.images.framing import Framing
+from eigenfaces.arrays import Pixels
+from eigenfaces.detection.framing import Framing
+from eigenfaces.io.entries import Entry, Listing, Skipped
 from eigenfaces.text import counted
 
 

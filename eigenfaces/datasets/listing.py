@@ -12,17 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from eigenfaces.datasets.entries import Entry, Listing, Skipped
-from eigenfaces.datasets.folders import file_seems_image, scan_folder
-from eigenfaces.datasets.layout import label_by_layout
-from eigenfaces.datasets.lists import read_list
-from eigenfaces.datasets.matrices import read_matrix
-from eigenfaces.datasets.name_rules import label_by_pattern
-from eigenfaces.datasets.names import composed
-from eigenfaces.datasets.paths import Ignored, below, natural_key, shared_folders
-from eigenfaces.datasets.stacks import Stack, check_stack, clean_labels, is_one_image, unflatten
 from eigenfaces.errors import InputError
-from eigenfaces.images.sources import ImageSource, StoredImage, describe
+from eigenfaces.io.entries import Entry, ImageSource, Listing, Skipped, StoredImage, describe
+from eigenfaces.io.file_names import label_by_pattern
+from eigenfaces.io.folders import file_seems_image, scan_folder
+from eigenfaces.io.layout import label_by_layout
+from eigenfaces.io.lists import read_list
+from eigenfaces.io.matrices import read_matrix
+from eigenfaces.io.names import composed
+from eigenfaces.io.paths import Ignored, below, natural_key, shared_folders
+from eigenfaces.io.stacks import Stack, check_stack, clean_labels, is_one_image, unflatten
 
 __all__ = ["Entry", "Listing", "Skipped", "list_arrays", "list_faces", "list_images"]
 
@@ -126,7 +125,7 @@ def _find(path: str, exclude: Sequence[str], *, labelled: bool) -> Listing | Non
     if _is_folder(path):
         found = _collect(scan_folder(path, ignored))
     elif _is_file(path, _ARCHIVE):
-        from eigenfaces.datasets.archives import scan_archive  # slow to import
+        from eigenfaces.io.archives import scan_archive  # slow to import
 
         found = _collect(scan_archive(path, ignored))
         if shared_folders(found.entries):  # that is the folder which was packed, not a person

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenfaces.arrays import Shape
 from eigenfaces.datasets import cropping
-from eigenfaces.datasets.entries import Listing
 from eigenfaces.datasets.faces import Faces
 from eigenfaces.datasets.listing import list_arrays, list_faces
 from eigenfaces.datasets.recipe import choose_framing
 from eigenfaces.errors import InputError
-from eigenfaces.images.filters import Shape
-from eigenfaces.images.read import ImageSource
+from eigenfaces.io.entries import ImageSource, Listing
 from eigenfaces.memory import Need
 
 # A folder, archive, list or matrix file; faces already loaded; or images in memory.
@@ -81,15 +80,15 @@ def load_faces(
             return data
         detect = {"photos": "always", "unsearched": "never"}.get(data.framing.kind, detect)
     listing = list_data(data, labels, label_pattern=label_pattern, exclude=exclude, shape=shape)
-    surveys = cropping.survey_all(listing.entries)
-    framing, template = choose_framing(listing.entries, surveys, size, detect, need)
+    infos = cropping.inspect_all(listing.entries)
+    framing, template = choose_framing(listing.entries, infos, size, detect, need)
     note = "The images are taken as cropped faces."
     if framing.kind == "photos":
         note = "The images are taken as whole photos: each face is found, aligned and cropped."
     elif template:
         note += " The far larger ones among them are searched for their faces."
     noted = replace(listing, notes=[*listing.notes, note])
-    faces = cropping.one_face_each(noted, surveys, framing, template, strict, known=())
+    faces = cropping.one_face_each(noted, infos, framing, template, strict, known=())
     return replace(faces, test=listing.test)
 
 

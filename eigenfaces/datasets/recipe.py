@@ -6,18 +6,17 @@ from functools import cache
 
 import numpy as np
 
-from eigenfaces.datasets.cropping import Surveys, nothing_usable, readable
-from eigenfaces.datasets.entries import Entry
+from eigenfaces.arrays import Pixels, Shape, evenly
+from eigenfaces.datasets.cropping import ImageInfos, nothing_usable, readable
+from eigenfaces.detection.framing import LARGEST_CROP, PHOTO_DETAIL, Framing
+from eigenfaces.detection.pose import cover
+from eigenfaces.detection.template import Template, fit_template
 from eigenfaces.errors import InputError
-from eigenfaces.images.filters import Pixels, Shape
-from eigenfaces.images.framing import LARGEST_CROP, PHOTO_DETAIL, Framing
-from eigenfaces.images.levels import Levels, Survey, choose_levels
-from eigenfaces.images.pose import cover
-from eigenfaces.images.read import read_grey
-from eigenfaces.images.template import Template, fit_template
+from eigenfaces.io.entries import Entry
+from eigenfaces.io.images import read_grey
+from eigenfaces.io.levels import ImageInfo, Levels, choose_levels
 from eigenfaces.memory import Need, check_fits
 from eigenfaces.parallel import in_parallel
-from eigenfaces.subspaces.rows import evenly
 
 _PHOTO_SHAPE = (100, 80)
 _SURELY_CROPS = 128  # pixels a side
@@ -27,13 +26,13 @@ _PLAIN_SIGNS = 9  # a false find in a crop hardly ever has so many
 
 
 def choose_framing(
-    entries: Sequence[Entry], surveys: Surveys, size: Shape | None, detect: str, need: Need
+    entries: Sequence[Entry], infos: ImageInfos, size: Shape | None, detect: str, need: Need
 ) -> tuple[Framing, Template | None]:
     """The framing, and a template if some of these images are to be searched."""
-    shapes = [each.shape for each in readable(surveys)]
+    shapes = [each.shape for each in readable(infos)]
     if not shapes:
-        raise nothing_usable(len(surveys), surveys[0])
-    levels = choose_levels(readable(surveys))
+        raise nothing_usable(len(infos), infos[0])
+    levels = choose_levels(readable(infos))
     height, width = np.median(shapes, axis=0).tolist()
 
     sample, photos = _sampler(entries, levels), detect == "always"
@@ -44,7 +43,7 @@ def choose_framing(
     check_fits(len(shapes), working, need)
 
     if photos:
-        from eigenfaces.images.search import learn_template
+        from eigenfaces.detection.search import learn_template
 
         template = learn_template(sample(_TEMPLATE_IMAGES), working)
         if template is None:
@@ -62,8 +61,8 @@ def choose_framing(
     framing = Framing(working, "crops", tuple(sorted({*usual, working})), levels)
     if usual.issuperset(shapes):
         return framing, None
-    pairs = zip(entries, surveys, strict=True)
-    crops = [entry for entry, seen in pairs if isinstance(seen, Survey) and seen.shape in usual]
+    pairs = zip(entries, infos, strict=True)
+    crops = [entry for entry, seen in pairs if isinstance(seen, ImageInfo) and seen.shape in usual]
     faces = [cover(image, working) for image in _sampler(crops, levels)(_TEMPLATE_IMAGES)]
     return framing, fit_template(np.array(faces)) if faces else None
 
@@ -90,7 +89,7 @@ def _sampler(entries: Sequence[Entry], levels: Levels) -> Callable[[int], list[P
 
 
 def _vote_for_photos(images: Sequence[Pixels], large: bool) -> bool:
-    from eigenfaces.images.search import signs_of_a_photo
+    from eigenfaces.detection.search import signs_of_a_photo
 
     signs = np.array(list(in_parallel(signs_of_a_photo, images)))
     # Less than half will do, since the detector misses some of the faces in real photos. Large

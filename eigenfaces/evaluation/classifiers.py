@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from eigenfaces.arrays import Floats, unit_length
 from eigenfaces.errors import InputError
 from eigenfaces.recognition.gallery import Gallery
-from eigenfaces.subspaces.rows import Floats, unit_length
 
 # From codes to (probes, people) numbers, the lowest for the likeliest person.
 Classifier = Callable[[Floats], Floats]

@@ -6,16 +6,15 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from eigenfaces.arrays import Floats, Indices, Pixels, evenly
 from eigenfaces.errors import InputError
-from eigenfaces.images.filters import Pixels
-from eigenfaces.images.normalise import Normaliser, fit_normaliser
+from eigenfaces.features.normalise import Normaliser, fit_normaliser
 from eigenfaces.model.model import Model
 from eigenfaces.recognition.choose_k import counts_to_try
 from eigenfaces.recognition.splits import Split, several_each
 from eigenfaces.subspaces.dct import fit_dct
 from eigenfaces.subspaces.examples import Examples
 from eigenfaces.subspaces.pca import PCA, fit_pca
-from eigenfaces.subspaces.rows import Floats, Indices, evenly
 
 MOST_MEASURED = 200  # faces; more hardly move a curve
 _MOST_REFITTED = 1000

@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from eigenfaces.images import filters
-from eigenfaces.images.filters import Pixels
-from eigenfaces.parallel import batches
+from eigenfaces.arrays import Floats, Indices, Pixels, batches
+from eigenfaces.features import filters
 from eigenfaces.recognition.gallery import fit_gallery
-from eigenfaces.subspaces.rows import Floats, Indices
 
 # Correlations. The next frame of a burst has the shading but not the detail, and the same pose
 # under another lamp has the detail but not the shading. A copy has both.

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from eigenfaces.arrays import Floats
 from eigenfaces.errors import InputError
 from eigenfaces.extras import require_sklearn
-from eigenfaces.subspaces.rows import Floats
 
 EMBEDDINGS = {"isomap": "Isomap", "lle": "LLE"}
 _NEIGHBOURS = 10

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from eigenfaces.datasets.entries import Listing
+from eigenfaces.arrays import Shape
 from eigenfaces.datasets.faces import Faces
 from eigenfaces.datasets.load import Data, list_data, load_faces
 from eigenfaces.errors import InputError
@@ -15,7 +15,7 @@ from eigenfaces.evaluation.remarks import remarks
 from eigenfaces.evaluation.results import Evaluation, Result
 from eigenfaces.evaluation.scoring import pooled, score
 from eigenfaces.evaluation.trials import Trial, try_split
-from eigenfaces.images.filters import Shape
+from eigenfaces.io.entries import Listing
 from eigenfaces.model import inputs
 from eigenfaces.model.fit import memory_needed
 from eigenfaces.model.options import K, Options

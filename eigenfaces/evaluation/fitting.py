@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenfaces.arrays import Floats, Indices, Pixels
 from eigenfaces.errors import InputError
-from eigenfaces.images.filters import Pixels
-from eigenfaces.images.normalise import NORMALISATIONS, Normaliser, fit_normaliser
+from eigenfaces.features.normalise import NORMALISATIONS, Normaliser, fit_normaliser
 from eigenfaces.memory import available_bytes
 from eigenfaces.model.fit import count_for_methods, fit_eigenfaces
 from eigenfaces.model.options import Options
@@ -17,7 +17,6 @@ from eigenfaces.recognition.matcher import Matcher, fit_matcher
 from eigenfaces.recognition.method import Describe, Features, Method
 from eigenfaces.recognition.methods import METHODS
 from eigenfaces.subspaces.pca import snapshot_coordinates
-from eigenfaces.subspaces.rows import Floats, Indices
 
 _REMEMBERED_BYTES = 3e9
 _ROTATED_FACES, _ROTATED_VALUES = 3000, 2**27

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.subspaces.rows import Floats, Indices
+from eigenfaces.arrays import Floats, Indices
 
 
 class Spread(NamedTuple):

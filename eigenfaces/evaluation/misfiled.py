@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenfaces.arrays import Floats, Indices, Pixels, blocks
 from eigenfaces.evaluation.fitting import Fitter
-from eigenfaces.images.filters import Pixels
 from eigenfaces.model.options import Options
 from eigenfaces.parallel import with_progress
 from eigenfaces.recognition.methods import DEFAULT_METHOD
-from eigenfaces.subspaces.rows import Floats, Indices, blocks
 
 Mask = NDArray[np.bool_]
 
@@ -25,7 +24,7 @@ _DEVIATIONS, _REMOTE = 3.5, (0.9, 1.1)
 class Verdicts(NamedTuple):
     """For each face."""
 
-    doubt: Floats  # above 0 where the name is probably wrong; about 1 where it surely is
+    suspicion: Floats  # above 0 where the name is probably wrong; about 1 where it surely is
     likelier: Indices  # -1 where it is like nobody
     own: Floats  # the distance to its person's other photos; infinite if there are none
 
@@ -72,6 +71,6 @@ def judge_names(crops: Pixels, people: Indices, trusted: Mask, disputed: Mask) -
         return Verdicts(np.maximum(lead, remote), likelier, own)
 
     # A misfiled face casts doubt on the faces beside it. So try the suspects again without any.
-    suspect = (verdicts().doubt > 0) | disputed
+    suspect = (verdicts().suspicion > 0) | disputed
     hold_out(np.flatnonzero(trusted & ~suspect), np.flatnonzero(suspect))
     return verdicts()

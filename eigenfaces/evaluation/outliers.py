@@ -7,14 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from eigenfaces.datasets.paths import natural_key
+from eigenfaces.arrays import Floats, Pixels
+from eigenfaces.detection.template import fit_template
 from eigenfaces.errors import InputError
 from eigenfaces.evaluation.duplicates import copy_groups
 from eigenfaces.evaluation.misfiled import judge_names
-from eigenfaces.images.filters import Pixels
-from eigenfaces.images.template import fit_template
+from eigenfaces.io.paths import natural_key
 from eigenfaces.model.model import Model
-from eigenfaces.subspaces.rows import Floats
 
 Kind = Literal["not_a_face", "duplicate", "wrong_person"]
 
@@ -65,7 +64,7 @@ def find_outliers(model: Model) -> list[Outlier]:
         disputed[group] = len(set(people[group])) > 1
         trusted[group] = False
         trusted[group[0]] = not disputed[group[0]]
-    doubt, likelier, own = judge_names(crops, people, trusted, disputed)
+    suspicion, likelier, own = judge_names(crops, people, trusted, disputed)
 
     for group in groups:
         best = people[min(group, key=lambda i: own[i])]
@@ -76,12 +75,12 @@ def find_outliers(model: Model) -> list[Outlier]:
             reason = f"{'the same' if exact else 'nearly the same'} as {paths[kept]}"
             reason += f", which is filed under {name}" if name else ""
             score = 1 if exact or renamed else _NEAR_COPY
-            sure = name if np.isfinite(own[kept]) and doubt[kept] <= 0 else None
+            sure = name if np.isfinite(own[kept]) and suspicion[kept] <= 0 else None
             note(i, "duplicate", score, reason, duplicate_of=paths[kept], likelier=sure)
-    for i in np.flatnonzero(doubt > 0).tolist():
+    for i in np.flatnonzero(suspicion > 0).tolist():
         name = roster.names[likelier[i]] if likelier[i] >= 0 else None
         reason = f"looks like {name}" if name else "unlike this person's other photos"
-        note(i, "wrong_person", _score(doubt[i]), reason, likelier=name)
+        note(i, "wrong_person", _score(suspicion[i]), reason, likelier=name)
     return sorted(found.values(), key=lambda each: (-each.score, natural_key(each.image)))
 
 

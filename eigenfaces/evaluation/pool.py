@@ -7,18 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenfaces.datasets.cropping import faces_in, nothing_usable, survey_all
-from eigenfaces.datasets.entries import Entry, Listing
+from eigenfaces.arrays import Indices, Pixels
+from eigenfaces.datasets.cropping import faces_in, inspect_all, nothing_usable
 from eigenfaces.datasets.faces import Faces, problem
 from eigenfaces.datasets.load import load_faces
-from eigenfaces.datasets.paths import natural_key
+from eigenfaces.detection.framing import Face, Framing
+from eigenfaces.detection.template import fit_template
 from eigenfaces.errors import InputError
-from eigenfaces.images.filters import Pixels
-from eigenfaces.images.framing import Face, Framing
-from eigenfaces.images.template import fit_template
+from eigenfaces.io.entries import Entry, Listing
+from eigenfaces.io.paths import natural_key
 from eigenfaces.model.roster import Photo, Roster, arrange, photos_of
 from eigenfaces.recognition.splits import Split
-from eigenfaces.subspaces.rows import Indices
 
 
 class Sides(NamedTuple):
@@ -107,5 +106,5 @@ def gather(listing: Listing, faces: Faces, test: Listing | None, strict: bool) -
 def _largest_faces(entries: Sequence[Entry], known: Faces) -> list[Face | InputError | None]:
     """Frame images as a model trained on the `known` faces does."""
     template = fit_template(arrange(photos_of(known))[1])
-    found = faces_in(entries, survey_all(entries), known.framing, template)
+    found = faces_in(entries, inspect_all(entries), known.framing, template)
     return [each if isinstance(each, InputError) else next(iter(each), None) for each in found]

@@ -7,9 +7,9 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenfaces.arrays import Indices, evenly
 from eigenfaces.errors import InputError
 from eigenfaces.recognition.splits import Split, photo_folds, photo_numbers
-from eigenfaces.subspaces.rows import Indices, evenly
 from eigenfaces.text import counted
 
 MOST_SPLITS = 1000

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from eigenfaces.arrays import Floats
 from eigenfaces.evaluation import metrics
 from eigenfaces.evaluation.classifiers import NEAREST
 from eigenfaces.evaluation.pool import Pool
 from eigenfaces.evaluation.results import FALSE_ACCEPT, Curve, Mistake, Result
 from eigenfaces.evaluation.trials import Trial
-from eigenfaces.subspaces.rows import Floats
 
 _RANKS = 50
 _FEWEST_PROBES = 30  # for a split to have an ROC of its own

@@ -6,16 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenfaces.arrays import Floats, Indices, Pixels, blocks, evenly
 from eigenfaces.evaluation.classifiers import MATCHERS, NEAREST
 from eigenfaces.evaluation.fitting import Fitted
 from eigenfaces.evaluation.metrics import true_ranks
 from eigenfaces.evaluation.pool import Pool, Sides
-from eigenfaces.images.filters import Pixels
 from eigenfaces.recognition.choose_k import counts_to_try, hits_by_k
 from eigenfaces.recognition.gallery import DISTANCES, Gallery
 from eigenfaces.recognition.splits import Split
 from eigenfaces.subspaces.pca import DEFAULT_MOST
-from eigenfaces.subspaces.rows import Floats, Indices, blocks, evenly
 
 PICTURED = 24  # mistakes whose faces are kept
 _IMPOSTORS = 200_000  # distances a split; of more, a seeded sample is kept

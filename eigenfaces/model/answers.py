@@ -5,18 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenfaces.datasets.entries import Entry
+from eigenfaces.arrays import Floats, Pixels, batches
+from eigenfaces.detection.framing import LARGEST_FACE
 from eigenfaces.errors import InputError
-from eigenfaces.images.filters import Pixels
-from eigenfaces.images.framing import LARGEST_FACE
+from eigenfaces.io.entries import Entry
 from eigenfaces.model.fit import Parts
 from eigenfaces.model.inputs import faces_found
 from eigenfaces.model.results import Candidate, Recognition, Status, Verification
-from eigenfaces.parallel import batches, in_parallel
+from eigenfaces.parallel import in_parallel
 from eigenfaces.recognition.calibration import Calibration
 from eigenfaces.recognition.matcher import Matcher
 from eigenfaces.recognition.methods import METHODS
-from eigenfaces.subspaces.rows import Floats
 
 _READ_AHEAD, _BATCH = 2048, 128
 

@@ -6,11 +6,11 @@ from typing import TypedDict
 
 import numpy as np
 
+from eigenfaces.arrays import Floats, Indices, LazyRows, Pixels, evenly
+from eigenfaces.detection.framing import Framing
+from eigenfaces.detection.template import Template, fit_template
 from eigenfaces.errors import InputError
-from eigenfaces.images.filters import Pixels
-from eigenfaces.images.framing import Framing
-from eigenfaces.images.normalise import Normaliser, fit_normaliser
-from eigenfaces.images.template import Template, fit_template
+from eigenfaces.features.normalise import Normaliser, fit_normaliser
 from eigenfaces.memory import check_fits
 from eigenfaces.model.options import Options
 from eigenfaces.model.roster import Photo, Roster, arrange
@@ -21,7 +21,6 @@ from eigenfaces.recognition.method import Method
 from eigenfaces.recognition.methods import METHODS
 from eigenfaces.subspaces.examples import Examples
 from eigenfaces.subspaces.pca import DEFAULT_MOST, PCA, fit_pca
-from eigenfaces.subspaces.rows import Floats, Indices, LazyRows, evenly
 from eigenfaces.text import counted
 
 _STRANGER_FACES = 3000

@@ -8,18 +8,16 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from eigenfaces.arrays import Pixels, Shape
 from eigenfaces.datasets.choosing import Shot
-from eigenfaces.datasets.cropping import faces_in, one_face_each, survey_all
-from eigenfaces.datasets.entries import Entry, Listing
+from eigenfaces.datasets.cropping import faces_in, inspect_all, one_face_each
 from eigenfaces.datasets.faces import Faces, problem
 from eigenfaces.datasets.listing import list_images
 from eigenfaces.datasets.load import Data, list_data
-from eigenfaces.datasets.stacks import holds_rows
+from eigenfaces.detection.framing import LARGEST_FACE, Face
 from eigenfaces.errors import InputError
-from eigenfaces.images.filters import Pixels, Shape
-from eigenfaces.images.framing import LARGEST_FACE, Face
-from eigenfaces.images.read import ImageSource, StoredImage, describe
-from eigenfaces.images.sources import Crop
+from eigenfaces.io.entries import Crop, Entry, ImageSource, Listing, StoredImage, describe
+from eigenfaces.io.stacks import holds_rows
 from eigenfaces.model.fit import Parts
 
 Images = Data | ImageSource
@@ -103,8 +101,8 @@ def _trying(shape: Shape, listing: Callable[[Shape | None], Listing]) -> Listing
 def faces_found(
     parts: Parts, entries: Sequence[Entry], down_to: float = LARGEST_FACE
 ) -> Iterator[list[Face] | InputError]:
-    surveys = survey_all(entries)
-    return faces_in(entries, surveys, parts["framing"], parts["template"], down_to, mixed=True)
+    infos = inspect_all(entries)
+    return faces_in(entries, infos, parts["framing"], parts["template"], down_to, mixed=True)
 
 
 def crops(parts: Parts, entries: Sequence[Entry]) -> Pixels:
@@ -125,5 +123,5 @@ def framed(
     parts: Parts, listing: Listing, strict: bool, known: Sequence[Shot] | None = None
 ) -> Faces:
     """A face from each usable image; the others are skipped."""
-    surveys = survey_all(listing.entries)
-    return one_face_each(listing, surveys, parts["framing"], parts["template"], strict, known)
+    infos = inspect_all(listing.entries)
+    return one_face_each(listing, infos, parts["framing"], parts["template"], strict, known)

@@ -7,14 +7,14 @@ from typing import Any, cast
 
 import numpy as np
 
-from eigenfaces.datasets.entries import Entry
+from eigenfaces.arrays import Floats, Pixels, Planes, Shape
 from eigenfaces.datasets.faces import Faces
+from eigenfaces.detection.framing import EVERY_FACE, LARGEST_FACE
+from eigenfaces.detection.pose import cover
 from eigenfaces.errors import InputError
 from eigenfaces.files import PathLike
-from eigenfaces.images.filters import Pixels, Planes, Shape
-from eigenfaces.images.framing import EVERY_FACE, LARGEST_FACE
-from eigenfaces.images.pose import cover
-from eigenfaces.images.read import ImageSource, read_grey
+from eigenfaces.io.entries import Entry, ImageSource
+from eigenfaces.io.images import read_grey
 from eigenfaces.model import answers, inputs, people, projection, summary
 from eigenfaces.model.fit import Parts
 from eigenfaces.model.guards import check_replaceable, locked, stamp
@@ -24,7 +24,6 @@ from eigenfaces.model.results import Recognition, Reconstruction, Verification
 from eigenfaces.model.storage import StoredParts, write_parts
 from eigenfaces.subspaces.examples import Subspace
 from eigenfaces.subspaces.pca import PCA
-from eigenfaces.subspaces.rows import Floats
 
 
 class Model:

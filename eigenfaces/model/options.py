@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from numbers import Real
 
+from eigenfaces.arrays import Indices
 from eigenfaces.errors import InputError
-from eigenfaces.images.normalise import NORMALISATIONS
+from eigenfaces.features.normalise import NORMALISATIONS
 from eigenfaces.recognition.choose_k import can_cross_validate
 from eigenfaces.recognition.gallery import DISTANCES
 from eigenfaces.recognition.methods import DEFAULT_METHOD, find_method
 from eigenfaces.recognition.thresholds import DEFAULT_FALSE_ACCEPT
 from eigenfaces.subspaces.pca import check_k
-from eigenfaces.subspaces.rows import Indices
 
 K = int | float | str | None  # a count, a share of the variance, "knee" or "cv"
 KNEE_FOR_CV = (

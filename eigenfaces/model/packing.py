@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenfaces.images.framing import Framing
-from eigenfaces.images.levels import Levels
-from eigenfaces.images.normalise import Normaliser
-from eigenfaces.images.template import Template
+from eigenfaces.detection.framing import Framing
+from eigenfaces.detection.template import Template
+from eigenfaces.features.normalise import Normaliser
+from eigenfaces.io.levels import Levels
 from eigenfaces.model.options import Options
 from eigenfaces.model.roster import Roster
 from eigenfaces.recognition.calibration import Calibration

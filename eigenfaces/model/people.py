@@ -8,13 +8,13 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from eigenfaces.arrays import Shape
 from eigenfaces.datasets.choosing import Shot
-from eigenfaces.datasets.entries import Listing
 from eigenfaces.datasets.faces import Faces
-from eigenfaces.datasets.names import clean_name, composed
+from eigenfaces.detection.framing import Face
 from eigenfaces.errors import InputError
-from eigenfaces.images.filters import Shape
-from eigenfaces.images.framing import Face
+from eigenfaces.io.entries import Listing
+from eigenfaces.io.names import clean_name, composed
 from eigenfaces.model import inputs
 from eigenfaces.model.answers import recogniser_of
 from eigenfaces.model.fit import Parts, fit

@@ -5,15 +5,14 @@ from numbers import Integral
 
 import numpy as np
 
+from eigenfaces.arrays import Floats, LazyRows, Pixels, Planes
 from eigenfaces.errors import InputError
-from eigenfaces.images.filters import Pixels, Planes
 from eigenfaces.model.fit import Parts
 from eigenfaces.model.results import Reconstruction
 from eigenfaces.recognition.matcher import encode
 from eigenfaces.recognition.methods import METHODS
 from eigenfaces.subspaces.examples import Reconstructing, Subspace
 from eigenfaces.subspaces.pca import PCA, check_k
-from eigenfaces.subspaces.rows import Floats, LazyRows
 
 BASES = ("eigenfaces", "method")
 Count = int | float | None  # of components, or a share of the variance, or all

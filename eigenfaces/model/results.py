@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from eigenfaces.images.filters import Pixels, Planes
-from eigenfaces.images.pose import Box
+from eigenfaces.arrays import Pixels, Planes
+from eigenfaces.detection.pose import Box
 
 Status = Literal["match", "unknown", "no_face", "error"]
 

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenfaces.arrays import Indices, Pixels
 from eigenfaces.datasets.faces import Faces
-from eigenfaces.datasets.paths import natural_key
-from eigenfaces.images.filters import Pixels
-from eigenfaces.subspaces.rows import Indices
+from eigenfaces.io.paths import natural_key
 
 
 class Photo(NamedTuple):

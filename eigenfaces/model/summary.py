@@ -8,7 +8,7 @@ from eigenfaces.model.fit import Parts
 from eigenfaces.model.options import KNEE_FOR_CV
 from eigenfaces.model.storage import VERSION
 from eigenfaces.recognition.methods import METHODS
-from eigenfaces.subspaces.examples import Remarking
+from eigenfaces.subspaces.examples import Reporting
 from eigenfaces.text import counted
 
 
@@ -80,7 +80,7 @@ def _on_the_method(parts: Parts) -> list[str]:
     if options.k is not None and k < asked:
         cause = "its limit" if k == method.most_k else "all that it finds in these faces"
         line += f", not {asked:,}: that is {cause}"
-    remarks = matcher.subspace.remarks() if isinstance(matcher.subspace, Remarking) else []
+    remarks = matcher.subspace.fit_notes() if isinstance(matcher.subspace, Reporting) else []
     return [f"{line}.", *remarks]
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from eigenfaces.arrays import Floats
 from eigenfaces.datasets.faces import Faces
 from eigenfaces.files import PathLike, written_whole
-from eigenfaces.subspaces.rows import Floats
 from eigenfaces.text import spreadsheet_text
 
 

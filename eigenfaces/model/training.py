@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from eigenfaces.datasets.cropping import one_face_each, survey_all
+from eigenfaces.arrays import Shape
+from eigenfaces.datasets.cropping import inspect_all, one_face_each
 from eigenfaces.datasets.load import Data, load_faces
+from eigenfaces.detection.template import fit_template
 from eigenfaces.errors import InputError
-from eigenfaces.images.filters import Shape
-from eigenfaces.images.template import fit_template
 from eigenfaces.model import inputs
 from eigenfaces.model.fit import fit, known_to_be_strangers, memory_needed
 from eigenfaces.model.model import Model
@@ -59,8 +59,8 @@ def train(
     outsiders: list[Photo] = []
     if strangers is not None:
         listing = inputs.labelled(strangers, shape or faces.framing.shape, exclude)
-        surveys, template = survey_all(listing.entries), fit_template(faces.images)
-        others = one_face_each(listing, surveys, faces.framing, template, strict)
+        infos, template = inspect_all(listing.entries), fit_template(faces.images)
+        others = one_face_each(listing, infos, faces.framing, template, strict)
         are_faces = np.flatnonzero(template.likeness(others.images) >= template.floor)
         outsiders = known_to_be_strangers(photos_of(others.take(are_faces)), photos)
         notes += [f"Strangers: {counted(len(outsiders), 'face')}.", *others.summary()[1:]]

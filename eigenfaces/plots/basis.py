@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
+from eigenfaces.arrays import Floats
 from eigenfaces.errors import InputError
 from eigenfaces.model.model import Model
 from eigenfaces.model.projection import picture, subspace_of
-from eigenfaces.plots.sheets import Range, check_count, contact_sheet
-from eigenfaces.plots.subjects import basis_name, check_components, codec_of, score_statistics
+from eigenfaces.plots.selection import basis_name, check_components, codec_of, score_statistics
+from eigenfaces.plots.sheets import Range, check_room, contact_sheet
 from eigenfaces.subspaces.examples import Pictured, Pictures
 from eigenfaces.subspaces.pca import PCA
-from eigenfaces.subspaces.rows import Floats
 from eigenfaces.text import counted
 
 _DEVIATIONS = range(-3, 4)
@@ -20,7 +20,7 @@ _DEVIATIONS = range(-3, 4)
 
 def eigenfaces(model: Model, count: int = 20, basis: str = "eigenfaces") -> Figure:
     """The mean face and the leading basis images."""
-    check_count(count)
+    check_room(count)
     subspace = subspace_of(model.parts, basis)
     title = f"The basis of {model.method}"
     note = "Each basis image has its own scale. Where it has both signs, mid-grey is zero."
@@ -65,7 +65,7 @@ def component(
     codec = codec_of(model, basis)
     centre, variances = score_statistics(model, basis)
     numbers = range(1, min(3, len(centre)) + 1) if components is None else components
-    check_count(len(numbers) * len(_DEVIATIONS))
+    check_room(len(numbers) * len(_DEVIATIONS))
     check_components(model, basis, numbers, len(centre))
     moves = [(number, step) for number in numbers for step in _DEVIATIONS]
     scores = np.tile(centre.astype(np.float32), (len(moves), 1))
@@ -83,7 +83,7 @@ def component(
 
 def samples(model: Model, count: int = 18, seed: int = 0) -> Figure:
     """The faces that `Model.sample` draws."""
-    check_count(count)
+    check_room(count)
     return contact_sheet(
         model.sample(count, seed),
         [""] * count,

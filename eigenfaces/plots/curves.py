@@ -5,12 +5,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
+from eigenfaces.arrays import Floats
 from eigenfaces.datasets.faces import Faces
 from eigenfaces.evaluation import compression as measure
 from eigenfaces.model.model import Model
-from eigenfaces.plots import style, subjects
+from eigenfaces.plots import selection, style
 from eigenfaces.recognition.choose_k import counts_to_try
-from eigenfaces.subspaces.rows import Floats
 
 _MOST_FACES = 400
 _LEAST_SPAN = 10  # of a log axis, from bottom to top
@@ -25,7 +25,7 @@ def scree(model: Model, basis: str = "eigenfaces") -> Figure:
         variances, total = model.parts["spectrum"], model.eigenfaces.total_variance
         title, note = "How the variance falls away over the eigenfaces", None
     else:
-        variances = subjects.score_statistics(model, basis)[1]
+        variances = selection.score_statistics(model, basis)[1]
         total = float(variances.sum()) or 1
         title = f"The variance of each component of {model.method}"
         note = "Shares are of the variance of the training faces' scores, not of their pixels."
@@ -74,11 +74,11 @@ def _mark_shares(axes: Axes, kept: Floats) -> None:
 def error(model: Model, data: Faces | None = None, basis: str = "eigenfaces") -> Figure:
     """The reconstruction error against k. A method's is drawn beside that of the eigenfaces."""
     normaliser = model.parts["normaliser"]
-    codecs = {subjects.basis_name(model, basis): subjects.codec_of(model, basis)}
+    codecs = {selection.basis_name(model, basis): selection.codec_of(model, basis)}
     codecs.setdefault("eigenfaces", model.eigenfaces)
     groups = {
-        "training faces": subjects.training_faces(model, _MOST_FACES),
-        "unseen faces": subjects.unseen_faces(model, data, _MOST_FACES),
+        "training faces": selection.training_faces(model, _MOST_FACES),
+        "unseen faces": selection.unseen_faces(model, data, _MOST_FACES),
     }
     figure = style.new_figure(10, 5.6)
     note = " ".join(shown.note for shown in groups.values()).strip()
@@ -105,7 +105,7 @@ def error(model: Model, data: Faces | None = None, basis: str = "eigenfaces") ->
 
 def compression(model: Model, data: Faces | None = None) -> Figure:
     """Held-out PSNR against coefficients and against bits per pixel, beside the DCT's."""
-    unseen = subjects.unseen_faces(model, data, measure.MOST_MEASURED)
+    unseen = selection.unseen_faces(model, data, measure.MOST_MEASURED)
     result = measure.compression(model, unseen.crops if len(unseen.crops) else None)
     note = unseen.note
     if not len(unseen.crops):

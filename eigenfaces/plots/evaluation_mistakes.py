@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from eigenfaces.datasets.paths import natural_key
 from eigenfaces.evaluation.results import Result
 from eigenfaces.evaluation.trials import PICTURED
+from eigenfaces.io.paths import natural_key
 from eigenfaces.plots import style
 from eigenfaces.plots.sheets import contact_sheet
 from eigenfaces.text import counted

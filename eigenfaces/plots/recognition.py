@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from eigenfaces.errors import InputError
-from eigenfaces.images.read import Grey, ImageSource, read_grey
+from eigenfaces.io.entries import ImageSource
+from eigenfaces.io.images import Grey, read_grey
 from eigenfaces.model.model import Model
 from eigenfaces.model.results import Recognition
 from eigenfaces.plots import style

@@ -9,14 +9,14 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from eigenfaces.arrays import Planes
 from eigenfaces.errors import InputError
-from eigenfaces.images.filters import Planes
-from eigenfaces.images.sources import ImageSource, describe
+from eigenfaces.io.entries import ImageSource, describe
 from eigenfaces.model.model import Model
 from eigenfaces.model.projection import Count, reconstruct
 from eigenfaces.model.results import Reconstruction
-from eigenfaces.plots.sheets import Range, check_count, contact_sheet
-from eigenfaces.plots.subjects import basis_name
+from eigenfaces.plots.selection import basis_name
+from eigenfaces.plots.sheets import Range, check_room, contact_sheet
 
 _DEFAULT_COUNTS = (1, 5, 10, 25, 50, 100, None)
 _MOST_IN_A_ROW = 9
@@ -80,7 +80,7 @@ def rebuild(
 ) -> Strip:
     """The pictures and numbers of `reconstruction_strip`, before they are drawn."""
     asked = list(_DEFAULT_COUNTS if counts is None else counts)
-    check_count(len(asked))
+    check_room(len(asked))
     crop, hidden = model.crop(image), None if mask is None else model.read_mask(mask)
     if mask is not None and hidden is not None and not hidden.any():
         raise InputError(f"{describe(mask)} hides nothing. Make the pixels to fill in white in it.")

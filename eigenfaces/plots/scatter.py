@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
+from eigenfaces.arrays import Floats, evenly
 from eigenfaces.plots import style
-from eigenfaces.plots.subjects import Shown
-from eigenfaces.subspaces.rows import Floats, evenly
+from eigenfaces.plots.selection import Shown
 
 _MARKERS = "os^D"
 MOST_PEOPLE = len(style.PALETTE) * len(_MARKERS)

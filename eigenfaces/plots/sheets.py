@@ -53,7 +53,7 @@ def contact_sheet(
     return figure
 
 
-def check_count(count: int) -> None:
+def check_room(count: int) -> None:
     if not 1 <= count <= MOST_PICTURES:
         raise InputError(
             f"{count:,} pictures were asked for. A figure has room for 1 to {MOST_PICTURES}."

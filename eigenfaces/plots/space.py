@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from eigenfaces.arrays import Floats
 from eigenfaces.datasets.faces import Faces
 from eigenfaces.errors import InputError
 from eigenfaces.evaluation.embedding import EMBEDDINGS, embed
 from eigenfaces.model.model import Model
 from eigenfaces.model.projection import scores_of
-from eigenfaces.plots import scatter, style, subjects
-from eigenfaces.subspaces.rows import Floats
+from eigenfaces.plots import scatter, selection, style
 
 Views = Sequence[int] | Sequence[Sequence[int]]
 
@@ -36,14 +36,14 @@ def space(
     With an `embedding`, the components are its coordinates.
     """
     views = checked_views(components, thumbnails)
-    known = subjects.training_faces(model, _MOST_KNOWN)
-    unseen = subjects.unseen_faces(model, data, _MOST_UNSEEN)
+    known = selection.training_faces(model, _MOST_KNOWN)
+    unseen = selection.unseen_faces(model, data, _MOST_UNSEEN)
     count = len(known.crops)
     points = scores_of(model.parts, np.concatenate([known.crops, unseen.crops]), None, basis)
     numbers = [number for view in views for number in view]
-    subjects.check_components(model, basis, numbers, points.shape[1])
+    selection.check_components(model, basis, numbers, points.shape[1])
 
-    name, notes = subjects.basis_name(model, basis), [known.note, unseen.note]
+    name, notes = selection.basis_name(model, basis), [known.note, unseen.note]
     title, noun = f"Faces in the space of {name}", "component"
     if embedding is not None:
         *placed, neighbours = embed(embedding, points[:count], points[count:], max(numbers))

@@ -1,19 +1,22 @@
-"""The look that all figures share. Nothing here touches pyplot or matplotlib's global settings."""
+"""The look that all figures share, and their fonts. Nothing here touches global settings."""
 
 import io
 import warnings
 from bisect import bisect
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.ft2font import FT2Font
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-from eigenfaces.plots.fonts import families_for
 from eigenfaces.text import printable
 
 # The first six are Okabe and Ito's, which colour-blind readers can tell apart.
@@ -105,3 +108,33 @@ def fitted(text: str, room: float) -> str:
         return plain(text, _LONGEST)
     lengths = range(1, min(len(printable(text)), _LONGEST))
     return plain(text, max(1, bisect(lengths, room, key=lambda most: inches(plain(text, most)))))
+
+
+DEFAULT = "DejaVu Sans"  # ships with matplotlib, and has Latin, Greek, Cyrillic, Hebrew and Arabic
+
+
+def families_for(text: str) -> list[str]:
+    """The default family, then one for each character that needs another."""
+    found = (_family_with(character) for character in text if not character.isascii())
+    return list(dict.fromkeys([DEFAULT, *filter(None, found)]))
+
+
+@cache
+def _family_with(character: str) -> str | None:
+    for family, path in _upright_fonts():
+        with suppress(OSError, RuntimeError):  # removed or damaged since matplotlib listed it
+            if FT2Font(path).get_char_index(ord(character)):
+                return family
+    return None
+
+
+@cache
+def _upright_fonts() -> list[tuple[str, str]]:
+    """Each family's name and file: the default first, then those without serifs."""
+    files = {
+        font.name: font.fname
+        for font in font_manager.fontManager.ttflist
+        # Last Resort has a placeholder for every character.
+        if font.style == "normal" and font.weight == 400 and "Last Resort" not in font.name
+    }
+    return sorted(files.items(), key=lambda font: (font[0] != DEFAULT, "Sans" not in font[0], font))

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from eigenfaces.arrays import Indices, Rows
 from eigenfaces.recognition.matcher import Matcher, encode, fit_matcher
 from eigenfaces.recognition.method import Method
 from eigenfaces.recognition.rehearsal import Rehearsal, pair_distances, rehearse
@@ -15,7 +16,6 @@ from eigenfaces.recognition.thresholds import (
     within_rate,
 )
 from eigenfaces.subspaces.examples import Examples
-from eigenfaces.subspaces.rows import Indices, Rows
 
 Source = Literal["none", "fixed", "held-out", "strangers"]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.subspaces.rows import Floats, Indices, blocks, squared_lengths, unit_length
+from eigenfaces.arrays import Floats, Indices, blocks, squared_lengths, unit_length
 
 # Between the rows of two arrays, once `Gallery.place` has scaled them.
 DISTANCES: dict[str, Callable[[Floats, Floats], Floats]] = {

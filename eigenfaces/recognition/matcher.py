@@ -5,13 +5,13 @@ from numbers import Integral
 
 import numpy as np
 
+from eigenfaces.arrays import Floats, Indices, Rows, blocks, evenly, group_means
 from eigenfaces.errors import InputError
 from eigenfaces.parallel import with_progress
 from eigenfaces.recognition.gallery import Gallery, fit_gallery
 from eigenfaces.recognition.method import Method
 from eigenfaces.subspaces.examples import Examples, Subspace
 from eigenfaces.subspaces.pca import fit_pca
-from eigenfaces.subspaces.rows import Floats, Indices, Rows, blocks, evenly, group_means
 
 _GALLERY_RANKS = (256, 512)
 

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from eigenfaces.images.filters import Pixels
+from eigenfaces.arrays import Floats, Indices, LazyRows, Pixels, evenly
 from eigenfaces.recognition.splits import several_each
 from eigenfaces.recognition.thresholds import Fixed, Tail
 from eigenfaces.subspaces.examples import Examples, Subspace
-from eigenfaces.subspaces.rows import Floats, Indices, LazyRows, evenly
 
 Describe = Callable[[Pixels], Floats]
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from eigenfaces.errors import InputError
-from eigenfaces.images.features import describe_faces, describe_nuisances
+from eigenfaces.features.descriptor import describe_faces, describe_nuisances
 from eigenfaces.recognition.method import Features, Method, Prior
 from eigenfaces.recognition.thresholds import Fixed, Tail
 from eigenfaces.subspaces.autoencoder import Autoencoder, fit_autoencoder

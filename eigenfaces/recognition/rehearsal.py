@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenfaces.arrays import Floats, Indices, evenly
 from eigenfaces.errors import InputError
 from eigenfaces.parallel import in_parallel, with_progress
 from eigenfaces.recognition.gallery import Gallery
@@ -16,7 +17,6 @@ from eigenfaces.recognition.method import Method
 from eigenfaces.recognition.splits import Split, photo_folds
 from eigenfaces.subspaces.examples import Examples
 from eigenfaces.subspaces.pca import snapshot_coordinates
-from eigenfaces.subspaces.rows import Floats, Indices, evenly
 
 _FOLDS, _ONE_BY_ONE, _FOLD_PEOPLE = 5, 9, 200
 _PROBES, _PAIRED = 1500, 120  # photos a fold

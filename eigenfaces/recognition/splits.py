@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.subspaces.rows import Indices, evenly
+from eigenfaces.arrays import Indices, evenly
 
 
 class Split(NamedTuple):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.subspaces.rows import Floats
+from eigenfaces.arrays import Floats
 
 DEFAULT_FALSE_ACCEPT = 0.01
 _AIM = 0.5  # of the rate asked for, since look-alikes make real tails longer than exponential

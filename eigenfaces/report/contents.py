@@ -1,14 +1,14 @@
-"""Choose the faces that the page holds, and gather the data that its script works on."""
+"""Choose the faces that the page holds, and page_data the data that its script works on."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from eigenfaces.datasets.paths import natural_key
+from eigenfaces.io.paths import natural_key
 from eigenfaces.model.model import Model
 from eigenfaces.recognition.splits import several_each
-from eigenfaces.report.encoding import pack, quantise
+from eigenfaces.report.arrays import as_text, quantise
 from eigenfaces.report.pictures import PageSpace
 from eigenfaces.report.probes import NEAREST, Probe
 from eigenfaces.text import printable
@@ -24,7 +24,7 @@ def room_for_probes(model: Model, room: int) -> int:
     return max(1, room - len(model.images), 2 * room // (3 * (1 + NEAREST)))
 
 
-def choose_faces(model: Model, probes: Sequence[Probe], room: int) -> list[int]:
+def faces_to_show(model: Model, probes: Sequence[Probe], room: int) -> list[int]:
     """Places in `model.images`: all if they fit, and else several each of some of the people.
 
     The faces nearest to the probes are always among them.
@@ -38,7 +38,7 @@ def choose_faces(model: Model, probes: Sequence[Probe], room: int) -> list[int]:
     return sorted(chosen, key=lambda i: (roster.people[i], natural_key(roster.paths[i]), i))
 
 
-def gather(
+def page_data(
     model: Model, space: PageSpace, chosen: Sequence[int], probes: Sequence[Probe]
 ) -> dict[str, Any]:
     """The arrays have a row for each training face chosen, then one for each face of the probes."""
@@ -69,11 +69,11 @@ def gather(
         "steps": steps.tolist(),
         "pictureRows": places,
         "arrays": {
-            "mean": pack(space.mean[None]),
-            "basis": pack(basis),
-            "pictures": pack(pictures[np.unique(places, return_index=True)[1]]),
-            "scores": pack(scores.astype(np.float32)),
-            "errors": pack(errors.astype(np.float32)),
+            "mean": as_text(space.mean[None]),
+            "basis": as_text(basis),
+            "pictures": as_text(pictures[np.unique(places, return_index=True)[1]]),
+            "scores": as_text(scores.astype(np.float32)),
+            "errors": as_text(errors.astype(np.float32)),
         },
     }
 

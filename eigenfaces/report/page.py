@@ -13,7 +13,7 @@ from eigenfaces.model.inputs import Images
 from eigenfaces.model.model import Model
 from eigenfaces.model.summary import what_was_learnt
 from eigenfaces.recognition.methods import METHODS
-from eigenfaces.report.contents import choose_faces, gather, room_for_probes
+from eigenfaces.report.contents import faces_to_show, page_data, room_for_probes
 from eigenfaces.report.pictures import PageSpace
 from eigenfaces.report.probes import Probes, list_probes, read_probes
 from eigenfaces.text import counted, printable
@@ -68,7 +68,7 @@ def write_report(
         read = Probes([], 0, 0, [])
         if listing is not None:
             read = read_probes(model, listing, room_for_probes(model, room), strict)
-        data = gather(model, space, choose_faces(model, read.found, room), read.found)
+        data = page_data(model, space, faces_to_show(model, read.found, room), read.found)
         counts = len(data["faces"]), len(data["people"]), space.pca.k, len(read.found)
         report = Report(*counts, _left_out(model, space, data, read), tuple(read.notes))
         page = _render(model, data, report, credit)

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from eigenfaces.images.filters import Pixels, Planes, Shape
+from eigenfaces.arrays import Floats, Pixels, Planes, Shape, blocks, squared_lengths
 from eigenfaces.model.model import Model
-from eigenfaces.subspaces.rows import Floats, blocks, squared_lengths
 
 COMPONENTS = 150
 _MOST_PIXELS = 256 * 256  # any more, and the components alone could fill the page

@@ -7,17 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from eigenfaces.arrays import Shape, evenly
 from eigenfaces.datasets.cropping import nothing_usable
-from eigenfaces.datasets.entries import Entry, Listing
 from eigenfaces.datasets.faces import problem
+from eigenfaces.detection.framing import Face
 from eigenfaces.errors import InputError
-from eigenfaces.images.filters import Shape
-from eigenfaces.images.framing import Face
+from eigenfaces.io.entries import Entry, Listing
 from eigenfaces.model import inputs
 from eigenfaces.model.answers import name_crops
 from eigenfaces.model.model import Model
 from eigenfaces.model.results import Recognition
-from eigenfaces.subspaces.rows import evenly
 
 NEAREST = 3  # people shown beside a probe
 

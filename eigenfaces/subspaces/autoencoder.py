@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenfaces.arrays import Floats
 from eigenfaces.extras import require_sklearn
 from eigenfaces.subspaces.examples import (
     Examples,
@@ -19,7 +20,6 @@ from eigenfaces.subspaces.examples import (
     varied_pca,
 )
 from eigenfaces.subspaces.pca import PCA
-from eigenfaces.subspaces.rows import Floats
 
 Layer = tuple[Floats, Floats]  # weights (in, out) and biases (out,)
 
@@ -55,7 +55,7 @@ class Autoencoder:
         changes = self.decode(steps) - self.decode(-steps)
         return [("mean", self.pca.mean), *numbered("code", changes)]
 
-    def remarks(self) -> list[str]:
+    def fit_notes(self) -> list[str]:
         return [
             f"With k = {self.axes.k}, the autoencoder rebuilds its training faces with an RMSE of "
             f"{self.error:.3g}, and PCA with {self.pca_error:.3g}."

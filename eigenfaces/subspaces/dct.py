@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenfaces.arrays import Floats, Indices
 from eigenfaces.subspaces.examples import Examples, Pictures, numbered
-from eigenfaces.subspaces.rows import Floats, Indices
 
 _DEFAULT_K = 64
 

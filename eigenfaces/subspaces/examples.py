@@ -5,9 +5,9 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
+from eigenfaces.arrays import Floats, Indices, LazyRows, Rows, blocks
 from eigenfaces.errors import InputError
 from eigenfaces.subspaces.pca import PCA, fit_pca
-from eigenfaces.subspaces.rows import Floats, Indices, LazyRows, Rows, blocks
 
 Pictures = list[tuple[str, Floats]]
 
@@ -64,8 +64,8 @@ class Pictured(Protocol):
 
 
 @runtime_checkable
-class Remarking(Protocol):
-    def remarks(self) -> list[str]:
+class Reporting(Protocol):
+    def fit_notes(self) -> list[str]:
         """Sentences on how the fit went, for whoever trained it."""
         ...
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenfaces.arrays import Floats, squared_lengths
 from eigenfaces.subspaces.eigensolver import Matrix, top_eigenpairs
 from eigenfaces.subspaces.examples import Examples, Pictures, how_it_ended, numbered
 from eigenfaces.subspaces.pca import fix_signs
 from eigenfaces.subspaces.ppca import fit_ppca
-from eigenfaces.subspaces.rows import Floats, squared_lengths
 
 _MOST_STEPS = 300
 _TOLERANCE = 2e-6  # the gain in log-likelihood, for a face and a pixel, at which EM stops
@@ -40,7 +40,7 @@ class FactorAnalysis:
         noise = ("noise", np.sqrt(self.noise_variance))
         return [("mean", self.mean), noise, *numbered("factor", self.loadings[:count])]
 
-    def remarks(self) -> list[str]:
+    def fit_notes(self) -> list[str]:
         steps = len(self.log_likelihoods) - 1
         return [how_it_ended("Factor analysis", len(self.loadings), steps, _MOST_STEPS)]
 
@@ -56,15 +56,15 @@ def fit_factor_analysis(examples: Examples, k: int | None = None) -> FactorAnaly
 
     history: list[float] = []
     while True:
-        factors, doubt, likelihood = _expect(centred, variance, loadings, noise)
+        factors, covariance, likelihood = _expect(centred, variance, loadings, noise)
         history.append(likelihood)
         steps = len(history) - 1
         if steps == _MOST_STEPS or (steps and likelihood - history[-2] < _TOLERANCE * width):
             break
-        loadings = _maximise(centred, factors, doubt)
+        loadings = _maximise(centred, factors, covariance)
         noise = np.maximum(variance - squared_lengths(loadings.T), least)
 
-    # Any rotation of the factors fits as well. This one orders them and makes `doubt` diagonal.
+    # Any rotation of the factors fits as well. This one orders and decorrelates them.
     strengths, rotation = top_eigenpairs(_signal_to_noise(loadings, noise), len(loadings))
     loadings = fix_signs(rotation.astype(loadings.dtype) @ loadings)
     return FactorAnalysis(
@@ -86,20 +86,20 @@ def _expect(
     The Woodbury identity leaves only a k x k matrix to invert.
     """
     precision = np.eye(len(loadings)) + _signal_to_noise(loadings, noise)
-    doubt = np.linalg.inv(precision)
+    covariance = np.linalg.inv(precision)
     evidence = centred @ (loadings / noise).T
-    factors = evidence @ doubt
+    factors = evidence @ covariance
     volume = np.linalg.slogdet(precision)[1] + np.log(2 * np.pi * noise).sum(dtype=float)
     misfit = (variance / noise).sum(dtype=float) - np.vdot(factors, evidence) / len(centred)
-    return factors, doubt, float(-(volume + misfit) / 2)
+    return factors, covariance, float(-(volume + misfit) / 2)
 
 
-def _maximise(centred: Floats, factors: Floats, doubt: Floats) -> Floats:
+def _maximise(centred: Floats, factors: Floats, covariance: Floats) -> Floats:
     """Regress the pixels on the factors, rescaled to the unit covariance that they should have.
 
     Plain EM creeps towards that scale; this is the "parameter-expanded" kind.
     """
-    root = np.linalg.cholesky(doubt + factors.T @ factors / len(centred))
+    root = np.linalg.cholesky(covariance + factors.T @ factors / len(centred))
     weights = np.linalg.solve(root, factors.T) / len(centred)
     loadings: Floats = weights.astype(centred.dtype) @ centred
     return loadings

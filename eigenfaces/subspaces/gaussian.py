@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenfaces.arrays import Floats
 from eigenfaces.subspaces.pca import PCA
-from eigenfaces.subspaces.rows import Floats
 
 
 def draw(pca: PCA, count: int, seed: int) -> Floats:

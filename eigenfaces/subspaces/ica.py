@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenfaces.arrays import Floats
 from eigenfaces.extras import require_sklearn, without_convergence_warnings
 from eigenfaces.subspaces.examples import (
     Examples,
@@ -15,7 +16,6 @@ from eigenfaces.subspaces.examples import (
     varied_pca,
 )
 from eigenfaces.subspaces.pca import PCA
-from eigenfaces.subspaces.rows import Floats
 
 _DEFAULT_K = 40
 _MOST_STEPS = 500
@@ -38,7 +38,7 @@ class ICA:
         patterns = (self.rotation[:count] * self._deviations) @ self.pca.components
         return [("mean", self.pca.mean), *numbered("source", patterns)]
 
-    def remarks(self) -> list[str]:
+    def fit_notes(self) -> list[str]:
         return [how_it_ended("ICA", self.pca.k, self.steps, _MOST_STEPS)]
 
     @property

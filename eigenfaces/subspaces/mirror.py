@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenfaces.arrays import Floats
 from eigenfaces.subspaces.pca import DEFAULT_MOST, fit_pca
-from eigenfaces.subspaces.rows import Floats
 
 
 class MirrorPCA(NamedTuple):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenfaces.arrays import Floats, unit_length
 from eigenfaces.extras import require_sklearn, without_convergence_warnings
 from eigenfaces.subspaces.examples import (
     Examples,
@@ -13,7 +14,6 @@ from eigenfaces.subspaces.examples import (
     modest_k,
     numbered,
 )
-from eigenfaces.subspaces.rows import Floats, unit_length
 
 _DEFAULT_K = 30
 _CELLS = 1100  # at least, and four for each part
@@ -39,7 +39,7 @@ class NMF:
     def pictures(self, count: int) -> Pictures:
         return numbered("part", self.parts[:count])
 
-    def remarks(self) -> list[str]:
+    def fit_notes(self) -> list[str]:
         return [how_it_ended("NMF", len(self.parts), self.steps, _MOST_STEPS)]
 
 

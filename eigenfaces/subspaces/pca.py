@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from eigenfaces.arrays import Floats, LazyRows, Rows, blocks, column_means, squared_lengths
 from eigenfaces.errors import InputError
 from eigenfaces.subspaces.eigensolver import Matrix, top_eigenpairs
-from eigenfaces.subspaces.rows import Floats, LazyRows, Rows, blocks, column_means, squared_lengths
 
 DEFAULT_MOST = 500
 _NULL = 1e-11  # a float64 eigenvalue under this share of the largest is mostly rounding

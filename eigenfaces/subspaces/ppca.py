@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenfaces.arrays import Floats, squared_lengths
 from eigenfaces.subspaces.examples import Examples, Pictures, modest_k, numbered, varied_pca
 from eigenfaces.subspaces.pca import PCA
-from eigenfaces.subspaces.rows import Floats, squared_lengths
 
 _DEFAULT_K = 60
 _LEAST_NOISE = 1e-6  # of a pixel's mean variance; with none, the likelihood would be infinite
@@ -42,7 +42,7 @@ class PPCA:
     def pictures(self, count: int) -> Pictures:
         return [("mean", self.pca.mean), *numbered("component", self.pca.components[:count])]
 
-    def remarks(self) -> list[str]:
+    def fit_notes(self) -> list[str]:
         return [
             f"Probabilistic PCA with k = {self.pca.k}: noise variance {self.noise_variance:.3g}."
         ]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenfaces.arrays import Floats
 from eigenfaces.subspaces.examples import Examples, Pictures, numbered, varied_pca
-from eigenfaces.subspaces.rows import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenfaces.arrays import Floats, group_means, unit_length
 from eigenfaces.subspaces.eigensolver import top_eigenpairs
 from eigenfaces.subspaces.examples import Examples
-from eigenfaces.subspaces.rows import Floats, group_means, unit_length
 
 _RANK = 384
 _FLOOR = 1.5e-4  # the share of all variation that is assumed in every direction

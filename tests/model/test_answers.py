@@ -5,8 +5,8 @@ from PIL import Image
 from skimage import data
 
 import eigenfaces as ef
-from eigenfaces.images.normalise import NORMALISATIONS
-from eigenfaces.images.pose import cover
+from eigenfaces.detection.pose import cover
+from eigenfaces.features.normalise import NORMALISATIONS
 from eigenfaces.recognition.gallery import DISTANCES
 
 

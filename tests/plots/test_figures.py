@@ -3,7 +3,7 @@ import pytest
 from matplotlib.text import Text
 
 import eigenfaces as ef
-from eigenfaces.images.normalise import NORMALISATIONS
+from eigenfaces.features.normalise import NORMALISATIONS
 from eigenfaces.plots.figures import KINDS, plot
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")

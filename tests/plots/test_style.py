@@ -10,9 +10,9 @@ from PIL import Image
 
 from eigenfaces import InputError
 from eigenfaces.plots import style
-from eigenfaces.plots.fonts import families_for
 from eigenfaces.plots.saving import save_figure
 from eigenfaces.plots.sheets import contact_sheet
+from eigenfaces.plots.style import families_for
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 FACES = np.random.default_rng(0).integers(0, 256, (3, 12, 10), np.uint8)

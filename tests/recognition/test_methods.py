@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import eigenfaces as ef
-from eigenfaces.images.normalise import NORMALISATIONS, fit_normaliser
+from eigenfaces.features.normalise import NORMALISATIONS, fit_normaliser
 from eigenfaces.recognition.matcher import fit_matcher
 from eigenfaces.recognition.methods import METHODS
 from eigenfaces.subspaces import autoencoder

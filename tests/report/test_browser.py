@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import eigenfaces as ef
-from eigenfaces.images.normalise import NORMALISATIONS
+from eigenfaces.features.normalise import NORMALISATIONS
 
 
 def choose(page, selector, model, index):

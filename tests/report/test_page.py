@@ -13,7 +13,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 import eigenfaces as ef
 from eigenfaces.report import page
-from eigenfaces.report.encoding import pack
+from eigenfaces.report.arrays import as_text
 from eigenfaces.report.page import write_report
 
 
@@ -34,7 +34,7 @@ def unpack(packed):
     arrays(st.sampled_from(["u1", "i2", "f4"]), array_shapes(min_dims=2, max_dims=2, min_side=0))
 )
 def test_packing_loses_nothing(array):
-    assert np.array_equal(unpack(pack(array)), array, equal_nan=True)
+    assert np.array_equal(unpack(as_text(array)), array, equal_nan=True)
 
 
 def test_whole_sample_is_small_and_every_face_exact(orl_folder, tmp_path):

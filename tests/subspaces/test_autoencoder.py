@@ -18,6 +18,6 @@ def test_beats_pca_on_its_faces_and_reports_both_errors_truly(orl):
     assert fit.error == rmse(fit.decode(codes))
     assert fit.pca_error == rmse(pca.inverse_transform(pca.transform(rows)))
     assert fit.error < 0.95 * fit.pca_error
-    assert f"{fit.error:.3g}, and PCA with {fit.pca_error:.3g}" in fit.remarks()[0]
+    assert f"{fit.error:.3g}, and PCA with {fit.pca_error:.3g}" in fit.fit_notes()[0]
     # A linear decoder would stay within 8 dimensions.
     assert PCA(8).fit(fit.decode(codes)).explained_variance_ratio_.sum() < 0.98

@@ -43,5 +43,5 @@ def test_every_step_gains_on_faces_with_a_black_border(orl):
     fit = fitted(images.reshape(100, -1), 10)
     assert len(fit.log_likelihoods) > 3
     assert (np.diff(fit.log_likelihoods) > 0).all()
-    assert "converged" in fit.remarks()[0]
+    assert "converged" in fit.fit_notes()[0]
     assert np.abs(fit.encode(orl[10, :, ::3, ::3].reshape(10, -1) / 255)).max() < 5

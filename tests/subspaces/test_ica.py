@@ -24,4 +24,4 @@ def test_only_turns_the_whitened_scores(orl):
     pca, codes = PCA(12, svd_solver="full").fit(rows), ica.encode(rows)
     assert_allclose(np.cov(codes.T), np.eye(12), atol=1e-8)
     assert_allclose(ica.decode(codes), pca.inverse_transform(pca.transform(rows)), atol=1e-8)
-    assert "converged" in ica.remarks()[0]
+    assert "converged" in ica.fit_notes()[0]

@@ -29,7 +29,7 @@ def test_parts_are_non_negative_and_converged(rows, monkeypatch):
     assert not fit.floor.any()
     patient = NMF(10, tol=1e-6, max_iter=1500, random_state=0).fit(rows)
     assert error(fit, rows) < 1.02 * patient.reconstruction_err_
-    assert "converged" in fit.remarks()[0]
+    assert "converged" in fit.fit_notes()[0]
 
 
 def test_codes_are_the_best_non_negative_weights(rows):
@@ -48,4 +48,4 @@ def test_negative_rows_are_lifted(rows):
 @pytest.mark.filterwarnings("error")
 def test_stopping_early_is_said_in_words(rows, monkeypatch):
     monkeypatch.setattr(nmf, "_MOST_STEPS", 3)
-    assert "stopped short" in fitted(rows, 10).remarks()[0]
+    assert "stopped short" in fitted(rows, 10).fit_notes()[0]

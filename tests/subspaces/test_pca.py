@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from sklearn.decomposition import PCA
 
 import eigenfaces as ef
-from eigenfaces.subspaces import rows as rows_module
+from eigenfaces import arrays
 from eigenfaces.subspaces.pca import snapshot_coordinates
 
 
@@ -108,7 +108,7 @@ def test_the_default_stops_at_500_but_a_share_does_not():
 
 @pytest.mark.parametrize("shape", [(20, 100_000), (100_000, 200)], ids=["wide", "tall"])
 def test_memory_follows_the_shorter_side(shape, monkeypatch):
-    monkeypatch.setattr(rows_module.blocks, "__defaults__", (2**18,))
+    monkeypatch.setattr(arrays.blocks, "__defaults__", (2**18,))
     rows = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
     tracemalloc.start()
     pca = ef.fit_pca(rows, 5)

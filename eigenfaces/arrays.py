@@ -1,0 +1,84 @@
+"""Names for kinds of array, and small tools for matrices that hold one face in each row."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]  # grey levels from 0 to 255: one image (h, w), or a stack (n, h, w)
+Planes = NDArray[np.float32]  # images after some arithmetic
+Floats = NDArray[np.floating[Any]]
+Indices = NDArray[np.intp]
+Shape = tuple[int, int]  # (height, width)
+Sliceable = TypeVar("Sliceable", bound=Any)
+
+_BLOCK_VALUES = 2**24
+
+
+@dataclass(frozen=True)
+class LazyRows:
+    """The float32 matrix `convert(source)`, of which only the rows asked for are computed.
+
+    A large data set is read through this in blocks, so its rows need not fit in memory together.
+    """
+
+    source: NDArray[Any]
+    convert: Callable[[NDArray[Any]], Floats]
+    dtype = np.dtype(np.float32)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self[:1].shape[1]
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def __getitem__(self, rows: slice | Indices) -> Floats:
+        return self.convert(self.source[rows])
+
+
+Rows = NDArray[Any] | LazyRows
+
+
+def blocks(count: int, width: int, values: int = _BLOCK_VALUES) -> Iterator[slice]:
+    """Slices that cut `count` rows of `width` values into pieces of bounded size."""
+    step = max(1, values // max(1, width))
+    return (slice(start, min(start + step, count)) for start in range(0, count, step))
+
+
+def batches(items: Sliceable, size: int) -> list[Sliceable]:
+    """A list or array in pieces of `size` items."""
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def evenly(count: int, most: int) -> Indices:
+    """All of range(count), or `most` of them at even steps."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
+def column_means(rows: Rows) -> NDArray[np.float64]:
+    total = np.zeros(rows.shape[1])
+    for block in blocks(*rows.shape):
+        total += rows[block].sum(axis=0, dtype=np.float64)
+    return total / len(rows)
+
+
+def group_means(rows: Floats, groups: Indices) -> Floats:
+    """For each row, the mean of the rows in its group."""
+    _, groups, counts = np.unique(groups, return_inverse=True, return_counts=True)
+    members = np.split(np.argsort(groups, kind="stable"), np.cumsum(counts)[:-1])
+    means: Floats = np.array([rows[member].mean(axis=0) for member in members])
+    return means[groups]
+
+
+def squared_lengths(rows: Floats) -> Floats:
+    squares: Floats = np.einsum("...i,...i->...", rows, rows)
+    return squares
+
+
+def unit_length(rows: Floats) -> Floats:
+    """Each row scaled to length 1. A row of zeros stays one."""
+    lengths = np.sqrt(squared_lengths(rows))[..., None]
+    return rows / np.maximum(lengths, np.finfo(rows.dtype).tiny)

@@ -1,0 +1,101 @@
+"""Crops to rows of numbers, with light and contrast evened out on request."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from eigenfaces.arrays import Pixels, Planes, Shape, batches
+from eigenfaces.features import filters
+
+
+def _scale(crops: Pixels) -> Planes:
+    return np.divide(crops, 255, dtype=np.float32)
+
+
+def _standardize(crops: Pixels) -> Planes:
+    return filters.contrast(crops.astype(np.float32)) * np.float32(crops[0].size ** 0.5)
+
+
+def _equalize(crops: Pixels) -> Planes:
+    """Each pixel becomes the share of its image that is no brighter."""
+    counts = [np.cumsum(Image.fromarray(crop).histogram(), dtype=np.float32) for crop in crops]
+    return np.array([count[crop] / crop.size for count, crop in zip(counts, crops, strict=True)])
+
+
+def _clahe(crops: Pixels) -> Planes:
+    from skimage.exposure import equalize_adapthist
+
+    return np.array([equalize_adapthist(crop, clip_limit=0.02) for crop in crops], np.float32)
+
+
+def _tan_triggs(crops: Pixels, alpha: float = 0.1, tau: float = 10) -> Planes:
+    """Tan and Triggs (2010): gamma, difference of Gaussians, contrast that resists glare."""
+
+    def typical(values: Planes) -> Planes:
+        size: Planes = (values**alpha).mean(axis=(1, 2), keepdims=True) ** (1 / alpha)
+        return size + np.float32(1e-5)
+
+    bright = _scale(crops) ** np.float32(0.2)
+    band = filters.blur(bright, 1) - filters.blur(bright, 2)
+    band /= typical(np.abs(band))
+    band /= typical(np.minimum(np.abs(band), tau))
+    return np.asarray(tau * np.tanh(band / tau), np.float32)
+
+
+class Normalisation(NamedTuple):
+    each_image: Callable[[Pixels], Planes]
+    black: float = 0  # the values that a figure shows as black and as white
+    white: float = 1
+    each_pixel: bool = False
+
+
+NORMALISATIONS = {
+    "none": Normalisation(_scale),
+    "standardize": Normalisation(_standardize, -3, 3),
+    "zscore": Normalisation(_scale, each_pixel=True),
+    "equalize": Normalisation(_equalize),
+    "clahe": Normalisation(_clahe),
+    "tan-triggs": Normalisation(_tan_triggs, -8, 8),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Normaliser:
+    name: str
+    # Of each pixel over the training faces, for `zscore`.
+    mean: Planes | None = None
+    deviation: Planes | None = None
+
+    @property
+    def value_range(self) -> tuple[float, float]:
+        """Black and white in what `pictures` returns."""
+        return NORMALISATIONS[self.name].black, NORMALISATIONS[self.name].white
+
+    def rows(self, crops: Pixels) -> Planes:
+        """(n, h, w) crops to (n, d) rows."""
+        rows = NORMALISATIONS[self.name].each_image(crops).reshape(len(crops), -1)
+        if self.mean is not None and self.deviation is not None:
+            rows -= self.mean
+            rows /= self.deviation
+        return rows
+
+    def pictures(self, rows: NDArray[Any], shape: Shape) -> Planes:
+        """(..., d) rows to (..., h, w) pictures, with `zscore` undone."""
+        if self.mean is not None and self.deviation is not None:
+            rows = rows * self.deviation + self.mean
+        return rows.reshape(*rows.shape[:-1], *shape).astype(np.float32, copy=False)
+
+
+def fit_normaliser(name: str, crops: Pixels) -> Normaliser:
+    if not NORMALISATIONS[name].each_pixel:
+        return Normaliser(name)
+    flat = crops.reshape(len(crops), -1)
+    mean = flat.mean(axis=0)
+    squares = np.sum([np.square(batch - mean).sum(axis=0) for batch in batches(flat, 1024)], 0)
+    # A pixel that never changed in training must not blow up when it does in a probe.
+    deviation = np.maximum(np.sqrt(squares / len(flat)), 1)
+    return Normaliser(name, (mean / 255).astype(np.float32), (deviation / 255).astype(np.float32))

@@ -1,1 +1,0 @@
-"""One file to one face crop: read, detect, align, normalise."""

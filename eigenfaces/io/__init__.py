@@ -1,0 +1,1 @@
+"""From files to grey images and names: images, folders, archives, lists and matrices."""

@@ -1,0 +1,33 @@
+"""People's names: one spelling for each, whatever the source."""
+
+import math
+import unicodedata
+
+import numpy as np
+
+from eigenfaces.errors import InputError
+from eigenfaces.io.entries import encodable
+
+
+def clean_name(name: object) -> str:
+    """Any text or number as a name, with composed accents and no space around it.
+
+    >>> clean_name(" Jose\\u0301 ") == "Jos\\u00e9", clean_name("007"), clean_name(7.0)
+    (True, '007', '7')
+    """
+    if isinstance(name, np.ndarray | np.generic) and name.size == 1:
+        name = name.item()
+    if isinstance(name, bytes):
+        name = name.decode("utf-8", "surrogateescape")
+    if isinstance(name, float):  # MATLAB and pandas keep whole numbers as floats
+        name = None if math.isnan(name) else int(name) if name.is_integer() else name
+    # A no-break space, pasted from a web page, would make a second person who looks the same.
+    text = "" if name is None else composed(str(name)).replace("\u00a0", " ").strip()
+    if not text:
+        raise InputError("A name is empty. Give every person a name.")
+    return text
+
+
+def composed(text: str) -> str:
+    """Text in NFC, since macOS stores an accent apart from its letter."""
+    return unicodedata.normalize("NFC", encodable(text))
