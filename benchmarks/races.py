@@ -82,7 +82,7 @@ def fits(inputs: Inputs) -> None:
     faces = inputs.faces("orl")
     rows = faces.images.reshape(len(faces), -1) / np.float32(255)
     people = np.arange(len(faces)) // 10
-    examples = Examples(rows, people, faces.framing.shape)
+    examples = Examples(rows, people, faces.cropping.shape)
     for name, k, peer, theirs in (
         (
             "fisherfaces",

@@ -110,7 +110,7 @@ def methods(inputs: Inputs) -> None:
     print_header("method", "`train` on ORL", "faces", "`ef.train` on those", "a probe among those")
     for name, method in METHODS.items():
         small = seconds(program("train", orl, "-o", file, "--method", name, "--force"))
-        count = min(method.most_faces or len(faces), len(faces))
+        count = min(method.limits.most_faces or len(faces), len(faces))
         models: list[ef.Model] = []
         train = partial(ef.train, faces[:count], np.arange(count) // 20, method=name)
         large = seconds(lambda train=train, models=models: models.append(train()))

@@ -3,8 +3,9 @@
 import os
 import signal
 import sys
-from collections import deque
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,6 +15,44 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# Work is done in rounds of this many items. Nothing runs between rounds, so the caller's own code
+# has the machine to itself, few results wait in memory, and Ctrl-C takes effect soon.
+_ROUND = 16 * CORES
+
+
+class SharedSetting:
+    """A process-wide setting that holds while any thread is inside a `with` block.
+
+    If each thread saved and restored it, one could save another's value and leave that behind.
+    So the first thread in applies the setting, and the last one out undoes it.
+    """
+
+    def __init__(self, apply: Callable[[], AbstractContextManager[object]]) -> None:
+        self._apply, self._undo = apply, ExitStack()
+        self._lock, self._users = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._undo.enter_context(self._apply())
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._undo.close()
+
+
+def _limit_blas() -> AbstractContextManager[object]:
+    from threadpoolctl import threadpool_limits
+
+    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limit
+
+
+# Our threads fill the cores already, and matrix products with threads of their own would compete.
+_single_threaded_blas = SharedSetting(_limit_blas)
 
 
 def with_progress(items: Iterable[Item], task: str | None, total: int) -> Iterable[Item]:
@@ -30,32 +69,24 @@ def with_progress(items: Iterable[Item], task: str | None, total: int) -> Iterab
 def in_parallel(
     work: Callable[[Item], Result], items: Sequence[Item], task: str | None = None
 ) -> Iterable[Result]:
-    """`map`, in order, on threads: numpy and Pillow let go of the interpreter lock."""
-    if len(items) < 2:
-        return map(work, items)
-    return with_progress(_threaded(work, items), task, len(items))
+    """Like `map`, but on threads. They help because numpy and Pillow release Python's lock."""
+    results = map(work, items) if min(CORES, len(items)) < 2 else _on_threads(work, items)
+    return with_progress(results, task, len(items))
 
 
-def _threaded(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    from concurrent.futures import Future, ThreadPoolExecutor
+def _on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    from concurrent.futures import ThreadPoolExecutor
 
-    from threadpoolctl import threadpool_limits
-
-    # Few results wait at a time, which bounds memory and lets Ctrl-C take effect at once.
-    waiting: deque[Future[Result]] = deque()
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(CORES) as pool:
-        for item in items:
-            waiting.append(pool.submit(work, item))
-            if len(waiting) > 2 * CORES:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+    for some in batches(items, _ROUND):
+        with _single_threaded_blas, ThreadPoolExecutor(CORES) as pool:
+            results = list(pool.map(work, some))
+        yield from results
 
 
 def in_processes(
     work: Callable[[Item], Result], items: Sequence[Item], task: str | None = None
 ) -> Iterable[Result]:
-    """The same for work that holds the lock. It costs a start-up, and a copy of all that passes."""
+    """Like `in_parallel`, for work that is mostly Python. Processes take a moment to start."""
     from joblib import Parallel, delayed
 
     pool = Parallel(
@@ -67,11 +98,11 @@ def in_processes(
         initializer=_start_worker,
         initargs=(Path.cwd(),),
     )
-    # In rounds, so that nothing is under way if the caller stops asking.
-    rounds = (pool(map(delayed(work), some)) for some in batches(items, 10 * CORES))
+    rounds = (pool(map(delayed(work), some)) for some in batches(items, _ROUND))
     return with_progress((result for done in rounds for result in done), task, len(items))
 
 
 def _start_worker(folder: Path) -> None:
-    os.chdir(folder)  # as an argument, it also keeps workers from being reused in another folder
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
+    # joblib reuses workers whose arguments are the same, so a new folder gets new workers.
+    os.chdir(folder)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent process answers Ctrl-C

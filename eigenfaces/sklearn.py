@@ -3,25 +3,24 @@
 Both take faces as an (n, height, width) stack or as flat rows.
 """
 
-from numbers import Integral
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from eigenfaces.arrays import Floats, LazyRows, Shape
-from eigenfaces.datasets.cropping import inspect_all, one_face_each
-from eigenfaces.datasets.listing import list_arrays
+from eigenfaces.datasets.listing import list_data
 from eigenfaces.datasets.load import load_faces
+from eigenfaces.datasets.reading import inspect_all, one_face_each
+from eigenfaces.datasets.training_set import TrainingSet
 from eigenfaces.errors import InputError
 from eigenfaces.extras import require_sklearn
-from eigenfaces.features.normalise import fit_normaliser
 from eigenfaces.io.stacks import check_stack, unflatten
-from eigenfaces.model.fit import count_for_methods, fit_eigenfaces
-from eigenfaces.model.options import K, Options
-from eigenfaces.model.roster import arrange, photos_of
-from eigenfaces.recognition.matcher import check_count, encode, fit_matcher
-from eigenfaces.recognition.methods import DEFAULT_METHOD, METHODS
+from eigenfaces.recognition.fitting import Fitting
+from eigenfaces.recognition.method import encode
+from eigenfaces.recognition.methods import DEFAULT_METHOD
+from eigenfaces.recognition.options import K, Options
 from eigenfaces.subspaces.pca import fit_pca
 
 try:
@@ -109,36 +108,24 @@ class FaceClassifier(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         options = Options(self.method, self.n_components, self.normalize, self.metric)
-        method = METHODS[options.method]
         rows, labels = validate_data(self, _flat(X), y)
         check_classification_targets(labels)
-        check_count(method, len(rows), options.k)
         self.classes_, people = np.unique(labels, return_inverse=True)
         self.image_shape_ = self._image_shape(X, rows)
         images = [row.reshape(self.image_shape_) for row in rows]
-        faces = load_faces(images, size=self.size, detect="never", strict=True)
-        self.framing_, self.method_ = faces.framing, method.name
-        # In a model's order, since an iterative fit depends on it.
         names = [str(label) for label in self.classes_]
-        photos = zip(photos_of(faces), people, strict=True)
-        roster, crops = arrange([photo._replace(label=names[person]) for photo, person in photos])
-        places = {name: place for place, name in enumerate(roster.names)}
+        faces = load_faces(images, size=self.size, detect="never", strict=True)
+        # Labels are kept apart from loading, which would tidy them and so could join two classes.
+        entries = [replace(e, label=names[i]) for e, i in zip(faces.entries, people, strict=True)]
+        training = TrainingSet.of(replace(faces, entries=entries))
+        places = {name: place for place, name in enumerate(training.names)}
         self.places_ = np.array([places[name] for name in names])  # of `classes_`, in the gallery
-        self.normaliser_ = fit_normaliser(options.normalize, crops)
-        examples = method.examples(crops, roster.people, self.normaliser_.rows)
-
-        k = shared = None
-        if isinstance(options.k, Integral):
-            k = int(options.k)
-        elif options.k is not None and not method.features:  # it takes the eigenvalues to tell
-            eigenfaces = fit_eigenfaces(examples, options)[0]
-            k = count_for_methods(method, options, eigenfaces)
-            shared = eigenfaces if method.is_eigenfaces else None
-        self.matcher_ = fit_matcher(method, examples, k, options.metric, shared)
+        self.cropping_ = faces.cropping
+        self.recogniser_ = Fitting(training.images, training.people, options).recogniser
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        codes, gallery = self._codes(X), self.matcher_.gallery
+        codes, gallery = self._codes(X), self.recogniser_.gallery
         nearest = gallery.people[gallery.nearest(codes).photos[:, 0]]
         labels: NDArray[Any] = self.classes_[np.argsort(self.places_)[nearest]]
         return labels
@@ -146,7 +133,7 @@ class FaceClassifier(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[
     def decision_function(self, X: ArrayLike) -> Floats:
         """Minus the distance to each of `classes_`; with two, how much nearer the second is."""
         codes = self._codes(X)
-        scores = -self.matcher_.gallery.distances_to_people(codes)[:, self.places_]
+        scores = -self.recogniser_.gallery.distances_to_people(codes)[:, self.places_]
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def _image_shape(self, X: ArrayLike, rows: NDArray[Any]) -> tuple[int, ...]:
@@ -156,17 +143,16 @@ class FaceClassifier(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[
         return faces.shape[1:]
 
     def _codes(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self, "matcher_")
+        check_is_fitted(self, "recogniser_")
         rows = validate_data(self, _flat(X), reset=False)
         if np.ndim(X) > 2 and np.shape(X)[1:] != self.image_shape_:
             raise InputError(
                 f"The faces in X have shape {np.shape(X)[1:]}. Give {self.image_shape_}, as in fit."
             )
-        listing = list_arrays([row.reshape(self.image_shape_) for row in rows])
-        faces = one_face_each(listing, inspect_all(listing.entries), self.framing_, None, True)
-        method, pixels = METHODS[self.method_], self.normaliser_.rows
-        described = LazyRows(faces.images, lambda batch: method.describe(batch, pixels))
-        return encode(self.matcher_.subspace, described)
+        listing = list_data([row.reshape(self.image_shape_) for row in rows])
+        faces = one_face_each(listing, inspect_all(listing.entries), self.cropping_, None, True)
+        described = LazyRows(faces.images, self.recogniser_.features.rows)
+        return encode(self.recogniser_.subspace, described)
 
 
 def _flat(X: Any) -> Any:

@@ -1,7 +1,46 @@
-"""The same as `eigenfaces train`."""
+"""Learn eigenfaces, step by step: load, flatten, PCA, project.
 
-import sys
+python scripts/train.py                                   # on the sample faces
+python scripts/train.py faces/ -o model.npz -k 50 --method eigenfaces
+"""
 
-from eigenfaces.cli.main import main
+import argparse
 
-main(["train", *sys.argv[1:]])
+import eigenfaces as ef
+
+
+def count_or_share(text):
+    return float(text) if "." in text else int(text)
+
+
+parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+parser.add_argument("data", nargs="?", default=ef.sample_folder(), help="a folder per person")
+parser.add_argument("-o", "--output", metavar="MODEL", help="the model file to write")
+parser.add_argument("-k", type=count_or_share, help="eigenfaces to keep: 50, or a share: 0.95")
+parser.add_argument("--method", default="robust", help="how the saved model recognises faces")
+arguments = parser.parse_args()
+
+# 1. Load: every face becomes a grey image of the same size.
+faces = ef.load_faces(arguments.data)
+print(*faces.summary(), sep="\n")
+print("images     ", faces.images.shape, "= (n, height, width)")
+
+# 2. Flatten: a face is one row of d pixels, from 0 (black) to 1 (white).
+rows = faces.images.reshape(len(faces), -1).astype("float32") / 255
+print("rows       ", rows.shape, "= (n, d)")
+
+# 3. PCA. With fewer faces than pixels, the snapshot trick solves an n x n problem and not a
+#    d x d one. The trick itself is `snapshot_pca`, in eigenfaces/subspaces/pca.py.
+pca = ef.fit_pca(rows, arguments.k)
+print("mean face  ", pca.mean.shape, "= (d,)")
+print("eigenfaces ", pca.components.shape, "= (k, d)")
+print(f"{pca.k} eigenfaces, with {pca.variance_kept[-1]:.1%} of the variance.")
+
+# 4. Project: a face's scores say how much of each eigenface it has.
+scores = (rows - pca.mean) @ pca.components.T
+print("scores     ", scores.shape, "= (n, k)")
+
+# A model is these same steps, kept with the names and a threshold for telling strangers apart.
+if arguments.output:
+    ef.train(faces, k=arguments.k, method=arguments.method).save(arguments.output)
+    print("Wrote", arguments.output)

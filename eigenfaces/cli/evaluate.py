@@ -48,7 +48,7 @@ def evaluate(
     from eigenfaces.datasets.load import check_size
     from eigenfaces.evaluation import evaluate as library
     from eigenfaces.evaluation.protocols import Protocol
-    from eigenfaces.model.options import Options
+    from eigenfaces.recognition.options import Options
 
     with arg.usage_errors():
         methods, matchers = library.chosen_names(method, matcher)

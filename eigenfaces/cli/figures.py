@@ -55,7 +55,7 @@ def plot(
 
     KIND is eigenfaces, scree, space, error, component or compression.
     """
-    from eigenfaces.model.inputs import labelled
+    from eigenfaces.datasets.listing import list_data
     from eigenfaces.model.model import load_model
     from eigenfaces.plots import figures
     from eigenfaces.plots.saving import save_figure
@@ -70,7 +70,7 @@ def plot(
     arg.check_output(output, arg.FIGURE_TYPES, [model_file, data])
     model = load_model(model_file)
     if data:
-        listing = labelled(data, shape or model.shape)
+        listing = list_data(data, shape=shape, crop_shape=model.shape)
         arg.check_output(output, [], (entry.source for entry in listing.entries))
         options["data"] = model.load_faces(listing, strict)
         tell(*options["data"].summary())

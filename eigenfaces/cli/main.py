@@ -7,7 +7,9 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 import click
@@ -64,14 +66,26 @@ def program() -> None:
     """Learn eigenfaces, look at face space and recognise faces. Start with `eigenfaces demo`."""
 
 
+@contextmanager
+def _exit_on_sigterm() -> Iterator[None]:
+    """Turn the signal into an exception, so that a half-written file is cleared away."""
+    if threading.current_thread() is not threading.main_thread():  # only it may handle signals
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name in a script the terminal lacks
-    # As an exception, it lets a half-written file be cleared away.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        sys.exit(program.main(arguments, "eigenfaces", standalone_mode=False) or 0)
+        with _exit_on_sigterm():
+            sys.exit(program.main(arguments, "eigenfaces", standalone_mode=False) or 0)
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)

@@ -27,10 +27,10 @@ def enroll(
     if IMAGE_SUFFIX.search(name) and Path(name).is_file():
         raise UsageError(f"{name} is an image. Give the person's NAME before the images.")
     with edit_model(model_file) as model:
-        listing = of_one_person(name, images, shape or model.shape)
+        listing = of_one_person(name, images, model.shape, shape)
         added = model.enroll(name, listing, strict)
     tell(*model.notes)
-    say(f"Added {counted(added, 'photo')} of {name}.", *what_was_learnt(model.parts))
+    say(f"Added {counted(added, 'photo')} of {name}.", *what_was_learnt(model))
 
 
 @command
@@ -43,7 +43,7 @@ def remove(model_file: str, names: list[str]) -> None:
 
     with edit_model(model_file) as model:
         removed = model.remove(*names)
-    say(f"Removed {counted(removed, 'photo')}.", *what_was_learnt(model.parts))
+    say(f"Removed {counted(removed, 'photo')}.", *what_was_learnt(model))
 
 
 @command
@@ -61,7 +61,7 @@ def info(model_file: str, as_json: bool) -> None:
         return
     recipe = f"Trained on {facts['trained_on']}; normalisation {facts['normalize']}"
     recipe += f"; metric {facts['metric']}." if facts["metric"] else "."
-    say(f"{model_file}: {headline(model.parts)}", recipe, *what_was_learnt(model.parts))
+    say(f"{model_file}: {headline(model)}", recipe, *what_was_learnt(model))
     if model.people:
         say("")
         say_table([("name", "photos"), *model.people.items()])

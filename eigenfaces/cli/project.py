@@ -29,12 +29,12 @@ def project(
     strict: bool,
 ) -> None:
     """Write each face's scores on the components."""
-    from eigenfaces.model.inputs import labelled
+    from eigenfaces.datasets.listing import list_data
     from eigenfaces.model.model import load_model
     from eigenfaces.model.tables import save_scores
 
     model = load_model(model_file)
-    listing = labelled(data, shape or model.shape)
+    listing = list_data(data, shape=shape, crop_shape=model.shape)
     inputs = [model_file, data, *(entry.source for entry in listing.entries)]
     arg.check_output(output, [".csv", ".npy"], inputs)
     faces = model.load_faces(listing, strict)

@@ -31,13 +31,13 @@ def recognize(
     plot: str | None,
 ) -> int:
     """Say who is in each image: a line for each face."""
-    from eigenfaces.model.inputs import many
+    from eigenfaces.datasets.listing import list_data
     from eigenfaces.model.model import load_model
 
     if closed_set and threshold is not None:
         raise UsageError("A closed set has no threshold. Give one of the two.")
     model = load_model(model_file)
-    listing = many(images, shape or model.shape)
+    listing = list_data(images, shape=shape, crop_shape=model.shape, probes=True)
     sources = [entry.source for entry in listing.entries]
     tell(*listing.notes)
     if plot:

@@ -27,7 +27,7 @@ def report(
     from eigenfaces.report.probes import list_probes
 
     model = load_model(model_file)
-    listing = None if probes is None else list_probes(probes, shape or model.shape)
+    listing = None if probes is None else list_probes(probes, model.shape, shape)
     sources = [entry.source for entry in listing.entries] if listing else []
     arg.check_output(output, [".html", ".htm"], [model_file, probes, *sources])
     page = write_report(model, output, listing, credit, strict)

@@ -32,11 +32,12 @@ def train(data: str, output: str, label_pattern: str | None, force: bool, **give
     DATA is a folder with a folder for each person, a .zip or .tar.gz of one, a .csv list, or a
     .mat, .npy or .npz matrix.
     """
-    from eigenfaces.datasets.load import check_size, list_data
+    from eigenfaces.datasets.listing import list_data
+    from eigenfaces.datasets.load import check_size
     from eigenfaces.model import training
-    from eigenfaces.model.guards import check_replaceable
-    from eigenfaces.model.options import Options
+    from eigenfaces.model.locking import check_replaceable
     from eigenfaces.model.summary import what_was_learnt
+    from eigenfaces.recognition.options import Options
 
     with arg.usage_errors():
         Options(**{field.name: given[field.name] for field in fields(Options)})
@@ -54,7 +55,7 @@ def train(data: str, output: str, label_pattern: str | None, force: bool, **give
     model = training.train(listing, **given)
     model.save(output, force)
     tell(*model.notes[1:])
-    say(model.notes[0], *what_was_learnt(model.parts), f"Wrote {output}")
+    say(model.notes[0], *what_was_learnt(model), f"Wrote {output}")
 
 
 @command
@@ -63,7 +64,7 @@ def methods() -> None:
     from eigenfaces.recognition.methods import METHODS
 
     rows = [
-        [each.name, f"{each.most_faces:,}" if each.most_faces else "any", each.summary]
+        [each.name, f"{most:,}" if (most := each.limits.most_faces) else "any", each.summary]
         for each in METHODS.values()
     ]
     say_table([["method", "faces", "what it is"], *rows])

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenfaces.arrays import Floats, Indices, batches, unit_length
-from eigenfaces.detection.framing import Face
-from eigenfaces.features.descriptor import describe_faces, describe_nuisances
+from eigenfaces.detection.cropping import Face
+from eigenfaces.recognition.robust import DESCRIPTOR, WHITENING
 from eigenfaces.subspaces.examples import Examples
 from eigenfaces.subspaces.whitening import fit_whitening
 
@@ -89,10 +89,10 @@ def _choose(shots: Sequence[Shot]) -> list[int]:
 
 def _codes(shots: Sequence[Shot], people: Indices) -> list[Floats]:
     crops = np.array([face.crop for shot in shots for face in shot.faces])
-    counts, rows = np.array([len(shot.faces) for shot in shots]), describe_faces(crops)
+    counts, rows = np.array([len(shot.faces) for shot in shots]), DESCRIPTOR.rows(crops)
     # Only a face that is alone is known to be its person's. The first ensures that there is one.
     alone = np.repeat(counts == 1, counts) if (counts == 1).any() else np.arange(len(rows)) == 0
-    nuisances = describe_nuisances(crops[:: 1 + len(crops) // _NUISANCES])
+    nuisances = DESCRIPTOR.nuisances(crops[:: 1 + len(crops) // _NUISANCES])
     examples = Examples(rows[alone], np.repeat(people, counts)[alone], crops.shape[1:], nuisances)
-    whitening = replace(fit_whitening(examples), centre=rows.mean(axis=0))
+    whitening = replace(fit_whitening(examples, WHITENING), centre=rows.mean(axis=0))
     return np.split(whitening.encode(rows), np.cumsum(counts)[:-1])

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from eigenfaces.arrays import Pixels
-from eigenfaces.detection.framing import Framing
-from eigenfaces.io.entries import Entry, Listing, Skipped
+from eigenfaces.arrays import Pixels, Shape
+from eigenfaces.detection.cropping import Cropping
+from eigenfaces.io.entries import Entry, Listing, Skipped, StoredImage, problem
 from eigenfaces.text import counted
 
 
@@ -17,7 +17,7 @@ class Faces:
     images: Pixels  # (n, h, w)
     entries: list[Entry]  # where each came from
     digests: list[int]  # equal for copies of one image
-    framing: Framing
+    cropping: Cropping
     notes: list[str] = field(default_factory=list)  # the choices made in reading the data
     skipped: list[Skipped] = field(default_factory=list)
     test: Listing | None = None  # the other half of data that came as train/ and test/
@@ -41,6 +41,15 @@ class Faces:
         entries, digests = [self.entries[i] for i in chosen], [self.digests[i] for i in chosen]
         return replace(self, images=self.images[chosen], entries=entries, digests=digests)
 
+    def listing(self, crop_shape: Shape | None) -> Listing:
+        """These crops as images to be read. They serve as they are if they have `crop_shape`."""
+        ready = crop_shape == self.cropping.shape
+        entries = [
+            replace(e, source=StoredImage(e.location, crop.view), digest=key if ready else None)
+            for e, crop, key in zip(self.entries, self.images, self.digests, strict=True)
+        ]
+        return Listing(entries, [], self.skipped, self.test)
+
     def summary(self) -> list[str]:
         """How many faces were used, how they were read, and what was skipped and why."""
         lines = [f"Using {self}.", *self.notes]
@@ -52,15 +61,10 @@ class Faces:
         return lines + [f"Skipped: {problem(skip)}" for skip in self.skipped if skip.damaged]
 
     def __str__(self) -> str:
-        height, width = self.framing.shape
+        height, width = self.cropping.shape
         people = len(set(self.labels or ()))
         whose = f"of {counted(people, 'person', 'people')}" if people else "without names"
         return f"{counted(len(self), 'face')} {whose}, at {width}x{height}"
 
     def __repr__(self) -> str:
         return f"<Faces: {self}>"
-
-
-def problem(skip: Skipped) -> str:
-    """A sentence that names the file and the cause."""
-    return skip.reason if skip.location in skip.reason else f"{skip.location}: {skip.reason}."

@@ -1,9 +1,10 @@
-"""List the faces in whatever the user has: a folder, archive, list, matrix, image or array."""
+"""Turn whatever a caller passes as images into a `Listing`. Every command and call does it here."""
 
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,20 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from eigenfaces.arrays import Shape
+from eigenfaces.datasets.faces import Faces
 from eigenfaces.errors import InputError
-from eigenfaces.io.entries import Entry, ImageSource, Listing, Skipped, StoredImage, describe
+from eigenfaces.io import stacks
+from eigenfaces.io.entries import (
+    Entry,
+    ImageSource,
+    Listing,
+    Skipped,
+    StoredImage,
+    describe,
+    problem,
+    rereadable,
+)
 from eigenfaces.io.file_names import label_by_pattern
 from eigenfaces.io.folders import file_seems_image, scan_folder
 from eigenfaces.io.layout import label_by_layout
@@ -21,105 +34,197 @@ from eigenfaces.io.lists import read_list
 from eigenfaces.io.matrices import read_matrix
 from eigenfaces.io.names import composed
 from eigenfaces.io.paths import Ignored, below, natural_key, shared_folders
-from eigenfaces.io.stacks import Stack, check_stack, clean_labels, is_one_image, unflatten
 
-__all__ = ["Entry", "Listing", "Skipped", "list_arrays", "list_faces", "list_images"]
+# One image; the path of a folder, archive, list or matrix; faces already loaded; or many images.
+Data = ImageSource | Faces | Listing | Iterable[ImageSource]
 
 _ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz))?)$", re.IGNORECASE)
 _MATRIX = re.compile(r"\.(mat|npy|npz)$", re.IGNORECASE)
 _LIST = re.compile(r"\.(csv|tsv|txt|lst|ext)$", re.IGNORECASE)
 
 
-def list_faces(
-    data: str | os.PathLike[str],
+def list_data(
+    data: Data,
+    labels: Iterable[object] | None = None,
     *,
     label_pattern: str | None = None,
     exclude: Sequence[str] = (),
-    shape: tuple[int, int] | None = None,
+    shape: Shape | None = None,
+    crop_shape: Shape | None = None,
+    probes: bool = False,
 ) -> Listing:
-    """A data set's images in natural order, with the people's names if it has any."""
-    path = os.fspath(data)
+    """The images of any kind of data in natural order, with the people's names if it has any.
+
+    `labels` replace the data's own names. `shape` says how to unflatten rows. Where the data is
+    for a trained model, `crop_shape` is the shape of its crops, which rows are taken to have if it
+    fits them.
+
+    Faces to learn from must be clearly named, so an image that is in nobody's folder is left out
+    and an unclear layout is refused. With `probes`, every image is listed, with a name only where
+    that is clear, and one that is missing fails only when it is read.
+    """
+    shape = None if shape is None else (int(shape[0]), int(shape[1]))
+    if isinstance(data, Listing):
+        listing = data
+    elif isinstance(data, Faces):
+        listing = data.listing(crop_shape)
+    elif isinstance(data, str | os.PathLike) and probes:
+        listing = _probes_at(os.fspath(data), exclude, shape, crop_shape)
+    elif isinstance(data, str | os.PathLike):
+        listing = _data_set_at(os.fspath(data), label_pattern, exclude, shape, crop_shape)
+    elif is_one_image(data, shape or crop_shape):
+        listing = Listing([entry_for(data, shape or crop_shape)])  # type: ignore[arg-type]
+    elif hasattr(data, "__array__") and (array := np.asarray(data)).dtype.kind in "buif":
+        listing = _array(array, shape or stacks.if_it_fits(crop_shape, array))
+    elif isinstance(data, Iterable):
+        listing = _sequence(data, exclude, shape, crop_shape, probes)
+    else:
+        raise InputError(f"{describe(data)} is no image. Give a path, a Pillow image or an array.")
+    if not (listing.entries or probes):
+        raise InputError("No images were given. Give at least one.")
+    if labels is None:
+        return listing
+    names = stacks.clean_labels(labels, len(listing.entries), "the images")
+    pairs = zip(listing.entries, names, strict=True)
+    return replace(listing, entries=[replace(entry, label=name) for entry, name in pairs])
+
+
+def is_one_image(data: object, crop_shape: Shape | None) -> bool:
+    """Whether an object in memory is a single image, and not a collection that may hold one."""
+    if isinstance(data, np.ndarray) and data.dtype.kind in "buif" and crop_shape:
+        is_colour = data.ndim == 3 and data.shape[2] <= 4 and data.shape[1:] != crop_shape
+        return is_colour or (data.ndim <= 2 and not stacks.holds_rows(data, crop_shape))
+    return isinstance(data, Image.Image | StoredImage) or hasattr(data, "read")
+
+
+def entry_for(image: ImageSource, crop_shape: Shape | None = None) -> Entry:
+    """One image. An array with as many values as a model's crop may be flat."""
+    if isinstance(image, np.ndarray) and crop_shape:
+        pixels = crop_shape[0] * crop_shape[1]
+        image = image.reshape(crop_shape) if image.shape in ((pixels,), (1, pixels)) else image
+    location = describe(image)
+    return Entry(composed(Path(location).name), location, None, rereadable(image))
+
+
+def _array(array: NDArray[Any], shape: Shape | None) -> Listing:
+    if not array.size:
+        return Listing([])
+    if stacks.is_one_image(array, shape):
+        stack = stacks.Stack(array[None], "image")
+    elif array.ndim == 2:
+        stack = stacks.Stack(stacks.unflatten(array, shape, "the array"), "row")
+    else:
+        stacks.check_stack(array, shape, "the array")
+        stack = stacks.Stack(array, "image")
+    return Listing(stack.entries(None, "the array"))
+
+
+def _sequence(
+    images: Iterable[Any],
+    exclude: Sequence[str],
+    shape: Shape | None,
+    crop_shape: Shape | None,
+    probes: bool,
+) -> Listing:
+    """Images one by one. Among probes, a path may also be a folder, archive, list or matrix."""
+    entries: list[Entry] = []
+    notes: list[str] = []
+    skipped: list[Skipped] = []
+    for number, image in enumerate(images, 1):
+        if not (probes and isinstance(image, str | os.PathLike)):
+            entries.append(_numbered(f"image {number}", image, shape, crop_shape))
+            continue
+        try:
+            inner = _probes_at(os.fspath(image), exclude, shape, crop_shape)
+        except InputError as error:
+            inner = Listing([_unreadable(describe(image), str(error))])
+        entries += inner.entries
+        entries += [_unreadable(s.location, problem(s)) for s in inner.skipped if s.damaged]
+        notes += inner.notes
+        skipped += [skip for skip in inner.skipped if not skip.damaged]
+    return Listing(entries, notes, skipped)
+
+
+def _numbered(name: str, image: Any, shape: Shape | None, crop_shape: Shape | None) -> Entry:
+    """An image in a sequence, which is known by its number unless it is a file."""
+    entry = entry_for(image, shape or crop_shape)
+    if isinstance(pixels := entry.source, np.ndarray):
+
+        def fetch() -> NDArray[Any]:
+            return stacks.unflatten(pixels[None], shape, name)[0] if pixels.ndim == 1 else pixels
+
+        return Entry(name, name, None, StoredImage(name, fetch))
+    if entry.location in ("the image", "the open file"):
+        return replace(entry, name=name, location=name)
+    return entry
+
+
+def _unreadable(location: str, message: str) -> Entry:
+    def fetch() -> bytes:
+        raise InputError(message)
+
+    return Entry(Path(location).name, location, None, StoredImage(location, fetch))
+
+
+def _data_set_at(
+    path: str,
+    label_pattern: str | None,
+    exclude: Sequence[str],
+    shape: Shape | None,
+    crop_shape: Shape | None,
+) -> Listing:
     if not _exists(path):
         raise InputError(f"{describe(path)} does not exist. Check the path.")
     if _is_file(path, _MATRIX):
         if label_pattern is not None:
             raise InputError(f"{path} has no file names for a label pattern. Leave that out.")
-        return read_matrix(path, shape)
-    found = _find(path, exclude, labelled=label_pattern is None)
+        return read_matrix(path, shape, crop_shape)
+    found = _files_in(path, exclude, labelled=label_pattern is None)
     if found is None and file_seems_image(path):
-        found = Listing([_file_entry(path)])
+        found = Listing([entry_for(path)])
     if found is None:
         raise InputError(
             f"{describe(path)} is no kind of data set that can be read. Give a folder of images, "
             "a .zip or .tar.gz of one, a .csv list, or a .mat, .npy or .npz matrix."
         )
+    return _named(found, path, label_pattern)
+
+
+def _probes_at(
+    path: str, exclude: Sequence[str], shape: Shape | None, crop_shape: Shape | None
+) -> Listing:
+    if _is_file(path, _MATRIX):
+        matrix = read_matrix(path, shape, crop_shape)
+        test = matrix.test or Listing([])
+        return Listing(matrix.entries + test.entries, matrix.notes + test.notes, [], matrix.test)
+    found = _files_in(path, exclude, labelled=False)
+    if found is None:  # reading it will tell what is wrong, if anything
+        return Listing([entry_for(path)])
+    with suppress(InputError):  # it is unclear who is who, but probes need no names
+        is_list = _is_file(path, _LIST)
+        named = _data_set_at(path, None, exclude, None, None) if is_list else _named(found, path)
+        known = {e.location: e for e in named.entries + (named.test.entries if named.test else [])}
+        entries = [known.get(entry.location, entry) for entry in found.entries]
+        return replace(found, entries=entries, test=named.test)
+    return found
+
+
+def _named(found: Listing, path: str, label_pattern: str | None = None) -> Listing:
+    """Name the files by their folders or their file names, unless a list has named them."""
     if found.entries[0].label is not None:
         return found
     if label_pattern is not None and _is_file(path, _LIST):
-        labelled = label_by_pattern(found.entries, label_pattern)
+        named = label_by_pattern(found.entries, label_pattern)
     else:
-        labelled = label_by_layout(found.entries, label_pattern)
-    notes = found.notes + labelled.notes
+        named = label_by_layout(found.entries, label_pattern)
+    notes = found.notes + named.notes
     lists = [skip.location for skip in found.skipped if skip.location.lower().endswith(".csv")]
-    if lists and labelled.entries[0].label is None:
+    if lists and named.entries[0].label is None:
         notes.append(f"If {lists[0]} names these faces, give that file as the data.")
-    return replace(labelled, notes=notes, skipped=found.skipped + labelled.skipped)
+    return replace(named, notes=notes, skipped=found.skipped + named.skipped)
 
 
-def list_images(
-    path: str | os.PathLike[str],
-    *,
-    exclude: Sequence[str] = (),
-    shape: tuple[int, int] | None = None,
-) -> Listing:
-    """Every image at or under a path, without names.
-
-    Any other file, even a missing one, is its own entry, and reading it tells what is wrong.
-    """
-    path = os.fspath(path)
-    if not _is_file(path, _MATRIX):
-        return _find(path, exclude, labelled=False) or Listing([_file_entry(path)])
-    matrix = read_matrix(path, shape, labelled=False)
-    test = matrix.test or Listing([])
-    return Listing(matrix.entries + test.entries, matrix.notes + test.notes)
-
-
-def list_arrays(
-    images: NDArray[Any] | Iterable[ImageSource],
-    labels: Iterable[object] | None = None,
-    *,
-    shape: tuple[int, int] | None = None,
-) -> Listing:
-    """Faces in memory: a stack, flattened rows, or any sequence of images."""
-    if isinstance(images, str | os.PathLike | Image.Image | StoredImage):
-        images = [images]
-    array = np.asarray(images) if hasattr(images, "__array__") else None
-    if array is not None and array.size and array.dtype.kind in "buif":
-        return Listing(_stack(array, shape).entries(labels, "the array"))
-    sources = list(images if array is None else array)
-    if not sources:
-        raise InputError("No images were given. Give at least one.")
-    names = clean_labels(labels, len(sources), "the images")
-    return Listing([_item_entry(i + 1, s, names[i], shape) for i, s in enumerate(sources)])
-
-
-def _exists(path: str) -> bool:
-    return os.path.exists(path)  # noqa: PTH110 - to Path, "" is the current folder
-
-
-def _is_folder(path: str) -> bool:
-    return _exists(path) and Path(path).is_dir()
-
-
-def _is_file(path: str, kind: re.Pattern[str]) -> bool:
-    return bool(kind.search(path)) and _exists(path) and not _is_folder(path)
-
-
-def _file_entry(path: str | os.PathLike[str], label: str | None = None) -> Entry:
-    return Entry(composed(Path(path).name), describe(path), label, path)
-
-
-def _find(path: str, exclude: Sequence[str], *, labelled: bool) -> Listing | None:
+def _files_in(path: str, exclude: Sequence[str], *, labelled: bool) -> Listing | None:
     """The images of a folder, archive or list, sorted. None if the path is none of these."""
     ignored = Ignored(exclude)
     if _is_folder(path):
@@ -152,23 +257,13 @@ def _collect(scan: Iterable[Entry | Skipped]) -> Listing:
     )
 
 
-def _stack(array: NDArray[Any], shape: tuple[int, int] | None) -> Stack:
-    if is_one_image(array, shape):
-        return Stack(array[None], "image")
-    if array.ndim == 2:
-        return Stack(unflatten(array, shape, "the array"), "row")
-    check_stack(array, shape, "the array")
-    return Stack(array, "image")
+def _exists(path: str) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 - to Path, "" is the current folder
 
 
-def _item_entry(
-    number: int, source: ImageSource, label: str | None, shape: tuple[int, int] | None
-) -> Entry:
-    if isinstance(source, str | os.PathLike):
-        return _file_entry(source, label)
-    name = f"image {number}"
-    if not isinstance(source, np.ndarray):
-        named = isinstance(source, StoredImage) or bool(getattr(source, "filename", ""))
-        return Entry(name, describe(source) if named else name, label, source)
-    pixels = unflatten(source[None], shape, name)[0] if source.ndim == 1 else source
-    return Entry(name, name, label, StoredImage(name, lambda: pixels))
+def _is_folder(path: str) -> bool:
+    return _exists(path) and Path(path).is_dir()
+
+
+def _is_file(path: str, kind: re.Pattern[str]) -> bool:
+    return bool(kind.search(path)) and _exists(path) and not _is_folder(path)

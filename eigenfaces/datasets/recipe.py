@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 
 from eigenfaces.arrays import Pixels, Shape, evenly
-from eigenfaces.datasets.cropping import ImageInfos, nothing_usable, readable
-from eigenfaces.detection.framing import LARGEST_CROP, PHOTO_DETAIL, Framing
+from eigenfaces.datasets.reading import ImageInfos, nothing_usable, readable
+from eigenfaces.detection.cropping import LARGEST_CROP, PHOTO_DETAIL, Cropping
 from eigenfaces.detection.pose import cover
 from eigenfaces.detection.template import Template, fit_template
 from eigenfaces.errors import InputError
@@ -25,10 +25,10 @@ _VOTERS, _TEMPLATE_IMAGES = 20, 60
 _PLAIN_SIGNS = 9  # a false find in a crop hardly ever has so many
 
 
-def choose_framing(
+def choose_cropping(
     entries: Sequence[Entry], infos: ImageInfos, size: Shape | None, detect: str, need: Need
-) -> tuple[Framing, Template | None]:
-    """The framing, and a template if some of these images are to be searched."""
+) -> tuple[Cropping, Template | None]:
+    """The cropping, and a template if some of these images are to be searched."""
     shapes = [each.shape for each in readable(infos)]
     if not shapes:
         raise nothing_usable(len(infos), infos[0])
@@ -51,20 +51,22 @@ def choose_framing(
                 f"No face was found in {entries[0].location} or the images beside it. "
                 "If they are cropped faces, use --detect never."
             )
-        # An image of the working size can then only be a crop that this framing has made.
-        return Framing(working, "photos", () if working in shapes else (working,), levels), template
+        # An image of the working size can then only be a crop that this cropping has made.
+        return Cropping(
+            working, "photos", () if working in shapes else (working,), levels
+        ), template
     if detect == "never":
-        return Framing(working, "unsearched", tuple(sorted({*shapes, working})), levels), None
+        return Cropping(working, "unsearched", tuple(sorted({*shapes, working})), levels), None
 
     most = max(_OUTSIZED * height * width, _SURELY_CROPS**2)
     usual = {shape for shape in set(shapes) if shape[0] * shape[1] <= most}
-    framing = Framing(working, "crops", tuple(sorted({*usual, working})), levels)
+    cropping = Cropping(working, "crops", tuple(sorted({*usual, working})), levels)
     if usual.issuperset(shapes):
-        return framing, None
+        return cropping, None
     pairs = zip(entries, infos, strict=True)
     crops = [entry for entry, seen in pairs if isinstance(seen, ImageInfo) and seen.shape in usual]
     faces = [cover(image, working) for image in _sampler(crops, levels)(_TEMPLATE_IMAGES)]
-    return framing, fit_template(np.array(faces)) if faces else None
+    return cropping, fit_template(np.array(faces)) if faces else None
 
 
 def _working_shape(height: float, width: float) -> Shape:

@@ -109,7 +109,7 @@ def compression(model: Model, unseen: Pixels | None = None) -> Compression:
     Without such crops, some of the model's people are held out and the eigenfaces fitted again.
     Both bases code the difference from the mean face, so that only the basis differs.
     """
-    pca, normaliser, known = model.eigenfaces, model.parts["normaliser"], model.images
+    pca, normaliser, known = model.eigenfaces, model.normaliser, model.images
     if unseen is None:
         known, unseen = _split_crops(model)
         normaliser = fit_normaliser(normaliser.name, known)
@@ -136,10 +136,10 @@ def compression(model: Model, unseen: Pixels | None = None) -> Compression:
 
 
 def _split_crops(model: Model) -> tuple[Pixels, Pixels]:
-    roster = model.parts["roster"]
-    distinct = roster.without_copies()
-    chosen = distinct[several_each(roster.people[distinct], _MOST_REFITTED)]
-    train, test = hold_out(roster.people[chosen])
+    training = model.training
+    distinct = training.without_copies()
+    chosen = distinct[several_each(training.people[distinct], _MOST_REFITTED)]
+    train, test = hold_out(training.people[chosen])
     return model.images[chosen[train]], model.images[chosen[test]]
 
 

@@ -2,29 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from eigenfaces.arrays import Shape
 from eigenfaces.datasets.faces import Faces
-from eigenfaces.datasets.load import Data, list_data, load_faces
+from eigenfaces.datasets.listing import Data, list_data
+from eigenfaces.datasets.load import load_faces
 from eigenfaces.errors import InputError
+from eigenfaces.evaluation.cache import FeatureCache
 from eigenfaces.evaluation.classifiers import NEAREST, check_matcher
-from eigenfaces.evaluation.fitting import Fitter
-from eigenfaces.evaluation.pool import Pool, gather
+from eigenfaces.evaluation.notes import notes_on
+from eigenfaces.evaluation.pool import Pool, load_pool
 from eigenfaces.evaluation.protocols import Plan, Protocol
-from eigenfaces.evaluation.remarks import remarks
 from eigenfaces.evaluation.results import Evaluation, Result
 from eigenfaces.evaluation.scoring import pooled, score
 from eigenfaces.evaluation.trials import Trial, try_split
 from eigenfaces.io.entries import Listing
-from eigenfaces.model import inputs
 from eigenfaces.model.fit import memory_needed
-from eigenfaces.model.options import K, Options
 from eigenfaces.parallel import with_progress
-from eigenfaces.recognition.matcher import check_count
 from eigenfaces.recognition.methods import METHODS, find_method
+from eigenfaces.recognition.options import K, Options
 from eigenfaces.text import counted
 
-MOST_FRAMINGS = 20_000  # photos times fits
+MOST_CROPPINGS = 20_000  # photos times fits
 
 
 def evaluate(
@@ -60,16 +60,17 @@ def evaluate(
     recipe = Options(methods[0], k, normalize, metric)
     protocol = Protocol(train_per_person, folds, leave_one_out, test is not None, splits, seed)
 
+    labels = None if labels is None else list(labels)
     listing = list_named(data, labels, label_pattern, exclude, shape)
-    loaded = data if isinstance(data, Faces) and labels is None else listing
-    faces = load_faces(loaded, size=size, detect=detect, strict=strict, need=memory_needed)
+    loaded, names = (data, labels) if isinstance(data, Faces) else (listing, None)
+    faces = load_faces(loaded, names, size=size, detect=detect, strict=strict, need=memory_needed)
     probes = listing.test
     if test is not None:
-        if isinstance(test, Faces) and test.framing.kind != "photos":
-            test = inputs.labelled(test, faces.framing.shape)  # its crops serve as they are
+        if isinstance(test, Faces):  # its crops serve as they are
+            test = test.listing(faces.cropping.shape)
         probes = list_named(test, test_labels, label_pattern, exclude, shape)
         probes = probes.test or probes
-    pool = gather(listing, faces, probes, strict)
+    pool = load_pool(listing, faces, probes, strict)
     if len(pool.names) < 2:
         raise InputError(
             f"All faces are of {pool.names[0]}, so none can be misnamed. Add another person."
@@ -83,7 +84,7 @@ def evaluate(
     return Evaluation(
         results,
         headline=f"{counted(len(pool.entries), 'face')} of {people}; {plan.description}",
-        notes=pool.notes + remarks(pool, plan, recipe, results, identical),
+        notes=pool.notes + notes_on(pool, plan, recipe, results, identical),
         identical=identical,
         images=[entry.location for entry in pool.entries],
         plan=plan,
@@ -129,17 +130,17 @@ def list_named(
 def _check_plan(pool: Pool, plan: Plan, methods: Sequence[str], k: K) -> None:
     one_each = any(len(set(pool.people[train])) == len(train) for train, _ in plan.closed)
     for name in methods:
-        check_count(METHODS[name], max(len(split.train) for split in plan.closed), k)
-        if METHODS[name].supervised and one_each and plan.name != "test":
+        METHODS[name].check_limits(max(len(split.train) for split in plan.closed), k)
+        if METHODS[name].limits.needs_names and one_each and plan.name != "test":
             raise InputError(
                 f"{name} learns how a person's photos vary, but --{plan.name} leaves one of each "
                 f"person to train on. Split so that it trains on more, or leave {name} out."
             )
     fits = len(plan.closed + plan.open)
-    if not pool.is_fixed and plan.name != "test" and fits * len(pool.entries) > MOST_FRAMINGS:
+    if not pool.is_fixed and plan.name != "test" and fits * len(pool.entries) > MOST_CROPPINGS:
         raise InputError(
             f"Whole photos are aligned anew for each fit, and {len(pool.entries):,} photos times "
-            f"{fits} fits is past the limit of {MOST_FRAMINGS:,}. Use fewer splits, or --test."
+            f"{fits} fits is past the limit of {MOST_CROPPINGS:,}. Use fewer splits, or --test."
         )
 
 
@@ -149,15 +150,17 @@ def _run(
     work = [(split, True) for split in plan.closed]
     work += [(split, False) for split in plan.open if NEAREST in matchers]
     repeated = pool.is_fixed and len(work) > 2
-    fitter = Fitter(recipe, [photo.crop for photo in pool.photos if photo and repeated])
+    cache = FeatureCache([face.crop for face in pool.faces if face and repeated])
     trials: dict[tuple[str, str, bool], list[Trial]] = defaultdict(list)
     for split, closed in with_progress(work, "Evaluating", len(work)):
         sides, wanted = pool.sides(split), matchers if closed else [NEAREST]
         if not pool.is_fixed:  # these crops do not come again
-            fitter = Fitter(recipe)
+            cache = FeatureCache()
         for method in methods:
             try:
-                fitted = fitter.fit(method, sides.crops, sides.roster.people)
+                fitted = cache.fit(
+                    sides.training.images, sides.training.people, replace(recipe, method=method)
+                )
             except InputError:
                 if closed:
                     raise

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenfaces.arrays import Floats, Indices, Pixels, blocks
-from eigenfaces.evaluation.fitting import Fitter
-from eigenfaces.model.options import Options
+from eigenfaces.evaluation.cache import FeatureCache
 from eigenfaces.parallel import with_progress
-from eigenfaces.recognition.methods import DEFAULT_METHOD
+from eigenfaces.recognition.options import Options
 
 Mask = NDArray[np.bool_]
 
@@ -34,16 +33,16 @@ def judge_names(crops: Pixels, people: Indices, trusted: Mask, disputed: Mask) -
 
     The default method does this for every model, being the least often wrong.
     """
-    count, fitter = len(crops), Fitter(Options())
+    count, cache = len(crops), FeatureCache()
     own, other, nearest = np.full(count, np.inf), np.full(count, np.inf), np.full(count, -1)
 
     def hold_out(train: Indices, probes: Indices) -> None:
         if not len(probes) or len(enrolled := np.unique(people[train])) < 2:
             return
-        fitted = fitter.fit(DEFAULT_METHOD, crops[train], people[train])
+        fitted = cache.fit(crops[train], people[train], Options())
         for block in blocks(len(probes), 1, _BLOCK):
             faces = probes[block]
-            distances = fitted.matcher.gallery.distances_to_people(fitted.encode(crops[faces]))
+            distances = fitted.gallery.distances_to_people(fitted.encode(crops[faces]))
             is_own = enrolled == people[faces, None]
             own[faces] = distances.min(axis=1, where=is_own, initial=np.inf)
             distances[is_own] = np.inf

@@ -39,17 +39,17 @@ class Outlier:
 
 def find_outliers(model: Model) -> list[Outlier]:
     """The model's suspect training images, the surest first. Each is judged by the others alone."""
-    roster = model.parts["roster"]
-    if len(roster.people) > MOST_FACES:
+    training = model.training
+    if len(training.people) > MOST_FACES:
         raise InputError(
             f"Outliers are looked for among up to {MOST_FACES:,} faces, and the model has "
-            f"{len(roster.people):,}. Train on a part of the data at a time."
+            f"{len(training.people):,}. Train on a part of the data at a time."
         )
-    crops, paths, people = model.images, roster.paths, roster.people
+    crops, paths, people = model.images, training.paths, training.people
     found: dict[int, Outlier] = {}
 
     def note(i: int, kind: Kind, score: float, reason: str, **details: str | None) -> None:
-        label = roster.names[people[i]] if roster.names else None
+        label = training.names[people[i]] if training.names else None
         outlier = Outlier(i, paths[i], label, kind, round(float(score), 3), reason, **details)
         found.setdefault(i, outlier)
 
@@ -71,14 +71,14 @@ def find_outliers(model: Model) -> list[Outlier]:
         kept = next(i for i in group if people[i] == best)
         for i in set(group) - {kept}:
             exact, renamed = np.array_equal(crops[i], crops[kept]), people[i] != best
-            name = roster.names[best] if renamed else None
+            name = training.names[best] if renamed else None
             reason = f"{'the same' if exact else 'nearly the same'} as {paths[kept]}"
             reason += f", which is filed under {name}" if name else ""
             score = 1 if exact or renamed else _NEAR_COPY
             sure = name if np.isfinite(own[kept]) and suspicion[kept] <= 0 else None
             note(i, "duplicate", score, reason, duplicate_of=paths[kept], likelier=sure)
     for i in np.flatnonzero(suspicion > 0).tolist():
-        name = roster.names[likelier[i]] if likelier[i] >= 0 else None
+        name = training.names[likelier[i]] if likelier[i] >= 0 else None
         reason = f"looks like {name}" if name else "unlike this person's other photos"
         note(i, "wrong_person", _score(suspicion[i]), reason, likelier=name)
     return sorted(found.values(), key=lambda each: (-each.score, natural_key(each.image)))

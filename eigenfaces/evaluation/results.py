@@ -8,7 +8,8 @@ from eigenfaces.evaluation.classifiers import NEAREST
 from eigenfaces.evaluation.metrics import Spread
 from eigenfaces.evaluation.protocols import Plan
 from eigenfaces.evaluation.trials import Mixup
-from eigenfaces.model.options import Options
+from eigenfaces.notebook import table_html
+from eigenfaces.recognition.options import Options
 from eigenfaces.text import aligned
 
 FALSE_ACCEPT = 0.01  # where the table reads the open-set curve
@@ -136,9 +137,7 @@ class Evaluation:
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        from eigenfaces.plots.notebook import evaluation_html
-
-        return evaluation_html(self)
+        return table_html(self.table())
 
 
 def result_name(method: str, matcher: str) -> str:

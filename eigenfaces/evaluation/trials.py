@@ -8,11 +8,11 @@ import numpy as np
 
 from eigenfaces.arrays import Floats, Indices, Pixels, blocks, evenly
 from eigenfaces.evaluation.classifiers import MATCHERS, NEAREST
-from eigenfaces.evaluation.fitting import Fitted
 from eigenfaces.evaluation.metrics import true_ranks
 from eigenfaces.evaluation.pool import Pool, Sides
 from eigenfaces.recognition.choose_k import counts_to_try, hits_by_k
 from eigenfaces.recognition.gallery import DISTANCES, Gallery
+from eigenfaces.recognition.method import Recogniser
 from eigenfaces.recognition.splits import Split
 from eigenfaces.subspaces.pca import DEFAULT_MOST
 
@@ -43,12 +43,17 @@ class Trial:
 
 
 def try_split(
-    pool: Pool, split: Split, sides: Sides, fitted: Fitted, matchers: Sequence[str], closed: bool
+    pool: Pool,
+    split: Split,
+    sides: Sides,
+    fitted: Recogniser,
+    matchers: Sequence[str],
+    closed: bool,
 ) -> dict[str, Trial]:
     """A trial for each matcher. Only a `closed` split needs more than distances and ranks."""
-    gallery = fitted.matcher.gallery
+    gallery = fitted.gallery
     places = {name: place for place, name in enumerate(pool.names)}
-    enrolled = np.array([places[name] for name in sides.roster.names])
+    enrolled = np.array([places[name] for name in sides.training.names])
     columns = np.full(len(pool.names), -1)
     columns[enrolled] = np.arange(len(enrolled))
     truth = columns[pool.people[split.test]]
@@ -57,7 +62,10 @@ def try_split(
 
     tallies = {name: _Tally(gallery, name, truth) for name in matchers}
     points = np.zeros((len(truth), gallery.points.shape[1]), gallery.points.dtype)
-    found, width = np.flatnonzero(sides.found), max(sides.crops[0].size, _FEATURES, len(enrolled))
+    found, width = (
+        np.flatnonzero(sides.found),
+        max(sides.training.images[0].size, _FEATURES, len(enrolled)),
+    )
     for block in blocks(len(found), width, 2**23):
         codes = fitted.encode(sides.probes[block])
         points[found[block]] = gallery.place(codes)
@@ -78,8 +86,8 @@ def try_split(
         for crop in wrong[evenly(len(wrong), PICTURED)]:
             probe = found[crop]
             photo = _nearest_of(gallery, tally.named[probe], points[probe])
-            label = sides.roster.names[tally.named[probe]]
-            pair = sides.probes[crop].copy(), sides.crops[photo].copy()
+            label = sides.training.names[tally.named[probe]]
+            pair = sides.probes[crop].copy(), sides.training.images[photo].copy()
             trial.mixups[int(split.test[probe])] = Mixup(label, *pair)
     if closed and NEAREST in trials:
         nameable = np.where(sides.found, truth, -1)

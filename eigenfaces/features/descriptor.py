@@ -2,7 +2,7 @@
 
 Three things are averaged over small cells, so that a slight move changes little:
 
-- texture: Gabor magnitudes, which hardly depend on the light;
+- texture: Gabor magnitudes, which hardly depend on the light (Lades et al., 1993);
 - outline: the directions of edges;
 - tone: how light or dark each cell is.
 
@@ -14,6 +14,7 @@ right, which it negates.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -23,13 +24,8 @@ from eigenfaces.features import filters
 from eigenfaces.features.gabor import MIRRORED, even_out, gabor_magnitudes
 from eigenfaces.parallel import in_parallel
 
-_SIDE = 64  # faces are described at about this many pixels a side, the unit of all lengths here
-_WAVELENGTHS = (3, 5, 8.5)
-_FINE_CELL, _COARSE_CELL = 4, 12
-_OUTLINE_WEIGHTS = np.repeat(np.array([0.2, 0.1, 0.17, 0.17], np.float32), 2)[:, None, None]
+# What a mirror does to the cosine and the sine of 1, 2, 3 and 4 times an edge's angle.
 _OUTLINE_MIRRORED = np.array([-1, 1, 1, -1, -1, 1, 1, -1], np.float32)[:, None, None]
-_TONE_WEIGHT = 0.1
-_HARSH = 0.5  # the difference in log intensity between left and right that halves both
 _BATCH = 16  # faces whose filter responses fit in the processor's cache
 
 
@@ -41,27 +37,40 @@ class _View(NamedTuple):
     zoom: float = 1
 
 
-_STRAIGHT = _View()
-_MOVES = (  # a weight, and two views whose difference is no difference between people
-    (0.25, _View(across=3.5), _View(across=-3.5)),
-    (0.25, _View(down=3.5), _View(down=-3.5)),
-    (0.1, _View(zoom=1.1), _View(zoom=0.9)),
-)
+@dataclass(frozen=True)
+class Descriptor:
+    """The numbers that shape the description. Lengths are in pixels of the scaled face."""
 
+    side: int  # a face is first scaled to about this many pixels a side
+    wavelengths: tuple[float, ...]  # of the Gabor filters
+    fine_cell: int  # the width of a cell for texture and tone
+    coarse_cell: int  # and for the outline
+    outline_weights: tuple[float, ...]  # beside texture, whose weight is 1; one for each harmonic
+    tone_weight: float
+    harsh_light: float  # the difference in log intensity between left and right that halves both
+    # The small moves that must not change who a face is, and how much each kind counts.
+    shift: float
+    shift_weight: float
+    zoom: float
+    zoom_weight: float
 
-def describe_faces(crops: Pixels) -> Planes:
-    """(n, h, w) crops to (n, d) features; d is about 6,600."""
-    return _in_batches(lambda batch: _Responses(batch).pooled(), crops)
+    def rows(self, crops: Pixels) -> Planes:
+        """(n, h, w) crops to (n, d) features; d is about 6,600."""
+        return _in_batches(lambda batch: _Responses(self, batch).pooled(_View()), crops)
 
+    def nuisances(self, crops: Pixels) -> Planes:
+        """(n, 3, d): how each face's features change when it is shifted or zoomed."""
+        moves = (
+            (self.shift_weight, _View(across=self.shift), _View(across=-self.shift)),
+            (self.shift_weight, _View(down=self.shift), _View(down=-self.shift)),
+            (self.zoom_weight, _View(zoom=1 + self.zoom), _View(zoom=1 - self.zoom)),
+        )
 
-def describe_nuisances(crops: Pixels) -> Planes:
-    """(n, 3, d): how each face's features change when it is shifted or zoomed."""
+        def changes(batch: Pixels) -> Planes:
+            faces = _Responses(self, batch)
+            return np.stack([w * (faces.pooled(a) - faces.pooled(b)) for w, a, b in moves], axis=1)
 
-    def changes(batch: Pixels) -> Planes:
-        faces = _Responses(batch)
-        return np.stack([w * (faces.pooled(a) - faces.pooled(b)) for w, a, b in _MOVES], axis=1)
-
-    return _in_batches(changes, crops)
+        return _in_batches(changes, crops)
 
 
 def _in_batches(work: Callable[[Pixels], Planes], crops: Pixels) -> Planes:
@@ -71,24 +80,26 @@ def _in_batches(work: Callable[[Pixels], Planes], crops: Pixels) -> Planes:
 class _Responses:
     """A batch of faces, filtered but not yet averaged over cells."""
 
-    def __init__(self, crops: Pixels) -> None:
-        self.shape = filters.shape_of_area((crops.shape[1], crops.shape[2]), _SIDE)
+    def __init__(self, descriptor: Descriptor, crops: Pixels) -> None:
+        self.descriptor = descriptor
+        self.shape = filters.shape_of_area((crops.shape[1], crops.shape[2]), descriptor.side)
         self.logs = filters.log_intensity(filters.resize(crops, self.shape))
-        self.textures = [gabor_magnitudes(self.logs, length) for length in _WAVELENGTHS]
+        self.textures = [gabor_magnitudes(self.logs, length) for length in descriptor.wavelengths]
         self.edges = filters.edge_directions(filters.blur(self.logs, 1.2), harmonics=4)
         light = filters.blur(self.logs, 4, _cells(self.shape, 8))
         lopsided = np.sqrt(np.square(light - light[..., ::-1]).mean(axis=(1, 2)))
-        self.evenness = (1 / (1 + (lopsided / _HARSH) ** 3))[:, None, None, None]
+        self.evenness = (1 / (1 + (lopsided / descriptor.harsh_light) ** 3))[:, None, None, None]
 
-    def pooled(self, view: _View = _STRAIGHT) -> Planes:
-        texture = np.stack([self._pool(scale, _FINE_CELL, view) for scale in self.textures], 1)
-        texture = even_out(texture)
+    def pooled(self, view: _View) -> Planes:
+        fine, coarse = self.descriptor.fine_cell, self.descriptor.coarse_cell
+        texture = even_out(np.stack([self._pool(each, fine, view) for each in self.textures], 1))
         # The corners count less, since they are mostly background.
         texture *= filters.window(texture.shape[-2:], 0.2) / texture[0, :, 0].size ** 0.5
-        outline = self._pool(self.edges, _COARSE_CELL, view)
-        outline *= _OUTLINE_WEIGHTS * self.evenness / outline[0, 0].size ** 0.5
-        tone = self._pool(self.logs, _FINE_CELL, view)[:, None]
-        tone = filters.contrast(tone) * (_TONE_WEIGHT * self.evenness)
+        outline = self._pool(self.edges, coarse, view)
+        weights = np.repeat(np.array(self.descriptor.outline_weights, np.float32), 2)
+        outline *= weights[:, None, None] * self.evenness / outline[0, 0].size ** 0.5
+        tone = self._pool(self.logs, fine, view)[:, None]
+        tone = filters.contrast(tone) * (self.descriptor.tone_weight * self.evenness)
         left = _left_half(texture, outline, tone)
         mirrored = texture[:, :, MIRRORED], outline * _OUTLINE_MIRRORED, tone
         right = _left_half(*(part[..., ::-1] for part in mirrored))

@@ -3,11 +3,13 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+
+from eigenfaces.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -18,14 +20,25 @@ class StoredImage:
     fetch: Callable[[], bytes | NDArray[Any]]  # a file's bytes, or pixels; called from any thread
 
 
-@dataclass(frozen=True)
-class Crop(StoredImage):
-    """A face that has been cut out already, and is not to be searched for again."""
-
-    digest: int  # of the picture that it was cut from
+ImageSource: TypeAlias = (
+    str | os.PathLike[str] | Image.Image | NDArray[Any] | StoredImage | IO[bytes]
+)
 
 
-ImageSource: TypeAlias = str | os.PathLike[str] | Image.Image | NDArray[Any] | StoredImage
+def rereadable(source: ImageSource) -> ImageSource:
+    """An open file as its bytes, since it may be closed soon or allow only one reading."""
+    if not hasattr(source, "read"):
+        return source
+    name = describe(source)
+    try:
+        if hasattr(source, "seekable") and source.seekable():  # it may have been read already
+            source.seek(0)  # type: ignore[union-attr]
+        content = source.read()
+    except (OSError, ValueError):
+        content = None
+    if not isinstance(content, bytes):
+        raise InputError(f"{name} cannot be read as bytes. Give a file that is open in mode 'rb'.")
+    return StoredImage(name, lambda: content)
 
 
 def describe(source: ImageSource) -> str:
@@ -38,6 +51,9 @@ def describe(source: ImageSource) -> str:
         return encodable(os.fsdecode(getattr(source, "filename", "") or "the image"))
     if isinstance(source, str | os.PathLike):
         return encodable(os.fsdecode(source))
+    if hasattr(source, "read"):
+        name = getattr(source, "name", None)
+        return encodable(name) if isinstance(name, str) else "the open file"
     return f"the {type(source).__name__}"
 
 
@@ -52,6 +68,7 @@ class Entry:
     location: str  # where the user finds it: "faces.zip/orl/s7/3.png"
     label: str | None
     source: ImageSource
+    digest: int | None = None  # set for a face that is cut out already, and not to be searched
 
 
 @dataclass(frozen=True)
@@ -67,3 +84,8 @@ class Listing:
     notes: list[str] = field(default_factory=list)  # sentences on how the data was understood
     skipped: list[Skipped] = field(default_factory=list)
     test: "Listing | None" = None  # the test half, where the data comes split
+
+
+def problem(skip: Skipped) -> str:
+    """A sentence that names the file and the cause."""
+    return skip.reason if skip.location in skip.reason else f"{skip.location}: {skip.reason}."

@@ -8,13 +8,14 @@ import re
 import struct
 import threading
 import warnings
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import IO
 
 from PIL import Image, ImageFile, UnidentifiedImageError
 
 from eigenfaces.errors import InputError
+from eigenfaces.parallel import SharedSetting
 
 MAX_PIXELS = 300_000_000
 HEAD_BYTES = 65536
@@ -35,39 +36,21 @@ _SIGNATURE = re.compile(
 _NOT_PHOTOS = {"EPS", "IPTC", "WMF", "MPEG", "HDF5", "GRIB", "BUFR"}
 
 
-class _PillowSettings:
-    """Hold Pillow's process-wide settings while any thread reads, then put the caller's back.
-
-    `warnings.catch_warnings` is not thread-safe, so the first thread in and the last one out
-    act for all.
-    """
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._readers = 0
-        self._undo = ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._readers:
-                self._undo.enter_context(warnings.catch_warnings())
-                warnings.filterwarnings("ignore", module=r"PIL\.|pillow_heif")
-                self._set(Image, "MAX_IMAGE_PIXELS", MAX_PIXELS // 2)  # it refuses at twice this
-                self._set(ImageFile, "LOAD_TRUNCATED_IMAGES", False)
-            self._readers += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._readers -= 1
-            if not self._readers:
-                self._undo.close()
-
-    def _set(self, module: object, setting: str, value: object) -> None:
-        self._undo.callback(setattr, module, setting, getattr(module, setting))
-        setattr(module, setting, value)
+@contextmanager
+def _strict_pillow() -> Iterator[None]:
+    """Apply our limit on size, and refuse truncated files whatever the caller has set."""
+    before = Image.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES
+    # Pillow refuses an image at twice its limit.
+    Image.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES = MAX_PIXELS // 2, False
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module=r"PIL\.|pillow_heif")
+            yield
+    finally:
+        Image.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES = before
 
 
-pillow_settings = _PillowSettings()
+pillow_settings = SharedSetting(_strict_pillow)
 _opening = threading.Lock()  # Pillow registers its plugins on first use, with no lock of its own
 
 

@@ -15,7 +15,7 @@ from PIL import Image
 
 from eigenfaces.errors import InputError
 from eigenfaces.io import formats
-from eigenfaces.io.entries import ImageSource, StoredImage, describe
+from eigenfaces.io.entries import ImageSource, StoredImage, describe, rereadable
 from eigenfaces.io.levels import ImageInfo, Levels, inspect_values, to_bytes, white_of
 
 _LARGE = 2_000_000  # pixels; a smaller image is never reduced
@@ -69,6 +69,7 @@ def _opened(source: ImageSource, name: str) -> Iterator[Image.Image | NDArray[An
     """Open a source, and turn whatever goes wrong with it into an `InputError`."""
     try:
         with formats.pillow_settings:
+            source = rereadable(source)
             content = source.fetch() if isinstance(source, StoredImage) else source
             if isinstance(content, np.ndarray):
                 yield _checked_array(content, name)
@@ -85,7 +86,9 @@ def _opened(source: ImageSource, name: str) -> Iterator[Image.Image | NDArray[An
                     seekable = file if file.seekable() else io.BytesIO(file.read())
                     yield formats.open_image(seekable, name)
             else:
-                raise InputError(f"{name} is no image. Give a path, a Pillow image or an array.")
+                raise InputError(
+                    f"{name} is no image. Give a path, an open file, a Pillow image or an array."
+                )
     except InputError:
         raise
     except Image.DecompressionBombError:

@@ -7,33 +7,37 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenfaces.arrays import Shape
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Listing
 from eigenfaces.io.matrix_files import Variables, is_matlab, load_variables
-from eigenfaces.io.stacks import find_faces
+from eigenfaces.io.stacks import find_faces, if_it_fits
 
 _FACE_WORDS = ("images", "faces", "fea", "x", "data")
 _LABEL_WORDS = ("gnd", "label", "y", "target", "name", "person", "subject", "class", "id")
 _ARRANGEMENTS = {"row": "one a row", "column": "one a column", "image": "stacked"}
 
 
-def read_matrix(path: str, shape: tuple[int, int] | None, *, labelled: bool = True) -> Listing:
-    """The faces in a file. Variables such as `x_train` and `x_test` make two halves."""
+def read_matrix(path: str, shape: Shape | None, crop_shape: Shape | None = None) -> Listing:
+    """The faces in a file. Variables such as `x_train` and `x_test` make two halves.
+
+    Without a `shape`, the faces are taken to have a model's `crop_shape` if that fits them.
+    """
     variables = load_variables(path)
     train, test = (
         {name: value for name, value in variables.items() if half in name.lower()}
         for half in ("train", "test")
     )
     if not (_matrices(train) and _matrices(test)):
-        return _read(variables, path, path, shape, labelled)
-    first = _read(train, path, f"{path} (train)", shape, labelled)
-    second = _read(test, path, f"{path} (test)", shape, labelled)
+        return _read(variables, path, path, shape, crop_shape)
+    first = _read(train, path, f"{path} (train)", shape, crop_shape)
+    second = _read(test, path, f"{path} (test)", shape, crop_shape)
     renamed = [replace(entry, name=f"test {entry.name}") for entry in second.entries]
     return replace(first, test=replace(second, entries=renamed))
 
 
 def _read(
-    variables: Variables, path: str, origin: str, shape: tuple[int, int] | None, labelled: bool
+    variables: Variables, path: str, origin: str, shape: Shape | None, crop_shape: Shape | None
 ) -> Listing:
     matrices = _matrices(variables)
     if not matrices:
@@ -52,6 +56,7 @@ def _read(
         # Courses hand out faces with the mean removed.
         array = (array.astype(np.float32) - low) / span
         notes.append(f"Its values, {low:g} to {low + span:g}, are taken as black to white.")
+    shape = shape or if_it_fits(crop_shape, array)
     count = None if labels is None else len(labels)
     stack = find_faces(array, origin, count=count, shape=shape, column_major=is_matlab(path))
 
@@ -62,7 +67,7 @@ def _read(
     note += f", named by '{label_name}'." if label_name else ", without names."
     if unused := [name for name in variables if name not in (face_name, label_name)]:
         note += f" Not used: {', '.join(unused)}."
-    return Listing(stack.entries(labels if labelled else None, origin), [note, *notes])
+    return Listing(stack.entries(labels, origin), [note, *notes])
 
 
 def _matrices(variables: Variables) -> Variables:

@@ -80,6 +80,12 @@ def find_faces(
     return Stack(faces, "image")
 
 
+def if_it_fits(shape: tuple[int, int] | None, array: NDArray[Any]) -> tuple[int, int] | None:
+    """The shape, if the array can be read as faces of that shape, flattened or not."""
+    flattened = array.ndim <= 2 and math.prod(shape or [0]) in array.shape
+    return shape if flattened or shape in (array.shape[:2], array.shape[1:3]) else None
+
+
 def is_one_image(array: NDArray[Any], shape: tuple[int, int] | None) -> bool:
     return array.shape == shape or (array.ndim == 3 and array.shape[2] in (3, 4) and not shape)
 

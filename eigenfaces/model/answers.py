@@ -1,44 +1,46 @@
-"""Name faces, and compare two."""
+"""Name faces: crop each image, encode the crop, and look for its nearest known face."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from eigenfaces.arrays import Floats, Pixels, batches
-from eigenfaces.detection.framing import LARGEST_FACE
+from eigenfaces.arrays import Pixels, batches
+from eigenfaces.detection.cropping import LARGEST_FACE
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Entry
-from eigenfaces.model.fit import Parts
-from eigenfaces.model.inputs import faces_found
-from eigenfaces.model.results import Candidate, Recognition, Status, Verification
+from eigenfaces.model.fit import Trained, faces_found
+from eigenfaces.model.results import Candidate, Recognition, Status
 from eigenfaces.parallel import in_parallel
 from eigenfaces.recognition.calibration import Calibration
-from eigenfaces.recognition.matcher import Matcher
-from eigenfaces.recognition.methods import METHODS
+from eigenfaces.recognition.method import Recogniser
 
 _READ_AHEAD, _BATCH = 2048, 128
 
 
-def recogniser_of(parts: Parts) -> tuple[Matcher, Calibration]:
-    matcher, calibration = parts["matcher"], parts["calibration"]
-    if matcher is None or calibration is None:
+def recogniser_of(model: Trained) -> tuple[Recogniser, Calibration]:
+    recogniser, calibration = model.recogniser, model.calibration
+    if recogniser is None or calibration is None:
         raise InputError(
             "The model was trained on faces without names, so it cannot tell people apart. "
             "Train it on a folder for each person."
         )
-    return matcher, calibration
+    return recogniser, calibration
 
 
-def choose_threshold(parts: Parts, given: float | None, closed_set: bool) -> float | None:
+def choose_threshold(model: Trained, given: float | None, closed_set: bool) -> float | None:
     """The threshold to answer with; None names everyone."""
-    own = recogniser_of(parts)[1].threshold
+    own = recogniser_of(model)[1].threshold
     if closed_set and given is not None:
         raise InputError("A closed set has no threshold. Give one of the two.")
-    return None if closed_set else _required(given, own, "--strangers, --threshold or --closed-set")
+    return (
+        None
+        if closed_set
+        else required_threshold(given, own, "--strangers, --threshold or --closed-set")
+    )
 
 
-def _required(given: float | None, own: float | None, remedies: str) -> float:
+def required_threshold(given: float | None, own: float | None, remedies: str) -> float:
     if given is not None and not 0 <= given < np.inf:
         raise InputError(f"The threshold is {given}. Give a distance of 0 or more.")
     if (threshold := own if given is None else float(given)) is None:
@@ -50,7 +52,7 @@ def _required(given: float | None, own: float | None, remedies: str) -> float:
 
 
 def recognize(
-    parts: Parts,
+    model: Trained,
     entries: Sequence[Entry],
     top: int,
     threshold: float | None,
@@ -59,12 +61,12 @@ def recognize(
     """For each image, an answer for each face, or one that says why there is none."""
     if not isinstance(top, int | np.integer) or top < 1:
         raise InputError(f"top is {top}. Ask for 1 or more candidates.")
-    found = faces_found(parts, entries, down_to)
+    found = faces_found(model, entries, down_to)
     for group in batches(entries, _READ_AHEAD):
         images = [(entry.location, next(found)) for entry in group]
         crops = [face.crop for _, faces in images if isinstance(faces, list) for face in faces]
         work = batches(crops, _BATCH)
-        named = in_parallel(lambda batch: name_crops(parts, np.array(batch), top, threshold), work)
+        named = in_parallel(lambda batch: name_crops(model, np.array(batch), top, threshold), work)
         answers = iter([answer for batch in named for answer in batch])
         for location, faces in images:
             if isinstance(faces, InputError):
@@ -74,23 +76,23 @@ def recognize(
                 yield each or [Recognition(location, "no_face", threshold)]
 
 
-def encode_crops(parts: Parts, crops: Pixels) -> Floats:
-    rows = METHODS[parts["options"].method].describe(crops, parts["normaliser"].rows)
-    return recogniser_of(parts)[0].subspace.encode(rows)
-
-
-def name_crops(parts: Parts, crops: Pixels, top: int, threshold: float | None) -> list[Recognition]:
-    roster, template, codes = parts["roster"], parts["template"], encode_crops(parts, crops)
-    photos, distances = recogniser_of(parts)[0].gallery.nearest(codes, top)
-    scores = codes if METHODS[parts["options"].method].is_eigenfaces else None
-    residuals = parts["eigenfaces"].distance_from_space(parts["normaliser"].rows(crops), scores)
+def name_crops(
+    model: Trained, crops: Pixels, top: int, threshold: float | None
+) -> list[Recognition]:
+    training, template, (recogniser, _) = model.training, model.template, recogniser_of(model)
+    codes = recogniser.encode(crops)
+    photos, distances = recogniser.gallery.nearest(codes, top)
+    scores = codes if model.options.is_eigenfaces else None
+    residuals = model.eigenfaces.distance_from_space(model.normaliser.rows(crops), scores)
     is_face = np.ones(len(crops), bool)
     if threshold is not None:
         is_face = template.likeness(crops) >= template.floor
 
     def answer(i: int) -> Recognition:
         candidates = [
-            Candidate(roster.names[roster.people[photo]], distance, roster.paths[photo], photo)
+            Candidate(
+                training.names[training.people[photo]], distance, training.paths[photo], photo
+            )
             for distance, photo in sorted(
                 zip(distances[i].tolist(), photos[i].tolist(), strict=True)
             )
@@ -101,27 +103,6 @@ def name_crops(parts: Parts, crops: Pixels, top: int, threshold: float | None) -
         return Recognition("", status, threshold, shown, None, float(residuals[i]), crop=crops[i])
 
     return [answer(i) for i in range(len(crops))]
-
-
-def verify(parts: Parts, entries: Sequence[Entry], given: float | None) -> Verification:
-    matcher, calibration = recogniser_of(parts)
-    threshold = _required(given, calibration.verify_threshold, "--strangers or --threshold")
-    pair = [
-        largest_or_raise(each) for each in recognize(parts, entries, 1, calibration.threshold or 0)
-    ]
-    if any(answer.status == "no_face" for answer in pair):
-        return Verification("no_face", None, threshold)
-    codes = encode_crops(parts, np.array([answer.crop for answer in pair]))
-    distance = float(matcher.gallery.between(codes[:1], codes[1:])[0, 0])
-    if distance <= threshold:
-        return Verification("same", distance, threshold)
-    # A small model is centred on its own people, which makes their photos look less alike than
-    # strangers' do. But those it can name.
-    first, second = pair
-    if given is None and first.label is not None and first.label == second.label:
-        farther = max(answer.candidates[0].distance for answer in pair)
-        return Verification("same", farther, first.threshold or 0, first.label)
-    return Verification("different", distance, threshold)
 
 
 def largest_or_raise(answers: list[Recognition]) -> Recognition:

@@ -1,141 +1,168 @@
 """From crops and names to all that a model learns. Training, enrolling and removing end here."""
 
-from collections.abc import Sequence
-from numbers import Integral
-from typing import TypedDict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from eigenfaces.arrays import Floats, Indices, LazyRows, Pixels, evenly
-from eigenfaces.detection.framing import Framing
+from eigenfaces.arrays import Floats, Indices, Pixels, Shape, evenly
+from eigenfaces.datasets.choosing import Shot
+from eigenfaces.datasets.faces import Faces
+from eigenfaces.datasets.reading import faces_in, inspect_all, one_face_each
+from eigenfaces.datasets.training_set import TrainingSet
+from eigenfaces.detection.cropping import LARGEST_FACE, Cropping, Face
 from eigenfaces.detection.template import Template, fit_template
 from eigenfaces.errors import InputError
-from eigenfaces.features.normalise import Normaliser, fit_normaliser
+from eigenfaces.features.normalise import Normaliser
+from eigenfaces.io.entries import Entry, Listing
 from eigenfaces.memory import check_fits
-from eigenfaces.model.options import Options
-from eigenfaces.model.roster import Photo, Roster, arrange
 from eigenfaces.recognition.calibration import Calibration, calibrate
-from eigenfaces.recognition.choose_k import cross_validated, knee
-from eigenfaces.recognition.matcher import Matcher, check_count, fit_matcher
-from eigenfaces.recognition.method import Method
-from eigenfaces.recognition.methods import METHODS
-from eigenfaces.subspaces.examples import Examples
-from eigenfaces.subspaces.pca import DEFAULT_MOST, PCA, fit_pca
-from eigenfaces.text import counted
+from eigenfaces.recognition.fitting import Fitting
+from eigenfaces.recognition.method import Recogniser
+from eigenfaces.recognition.options import Options
+from eigenfaces.subspaces.pca import DEFAULT_MOST, PCA
 
-_STRANGER_FACES = 3000
+_STRANGER_FACES = 3000  # more would hardly move the threshold
 
 
-class Parts(TypedDict):
-    """A model, in the pieces that are read from its file one by one."""
+@dataclass(eq=False, repr=False)
+class Trained:
+    """What a model holds, and all that its file holds. `Model` adds what can be done with it."""
 
+    # What was given.
     options: Options
-    framing: Framing
-    roster: Roster
-    crops: Pixels
-    strangers: tuple[Roster, Pixels] | None
+    cropping: Cropping
+    training: TrainingSet
+    strangers: TrainingSet | None
+    # What was learnt from that.
     template: Template
     normaliser: Normaliser
     eigenfaces: PCA
-    spectrum: Floats  # eigenvalues, past the last one kept where k was chosen from them
-    matcher: Matcher | None  # without names, only where the method adds a basis of pixels
+    spectrum: Floats  # the eigenvalues, with those past k if a rule chose k among them
+    recogniser: Recogniser | None  # without names, only if the method has a basis to look at
     calibration: Calibration | None  # None without names
 
+    @property
+    def method(self) -> str:
+        """The name of the method that recognises faces."""
+        return self.options.method
 
-def memory_needed(count: int, pixels: int) -> float:
-    """Bytes at the peak of `fit`, roughly: crops, PCA's matrices, and rows in the making."""
-    side = min(count, pixels)
-    centred = 8 * count * pixels if count < pixels else 0
-    components = 8 * min(side, DEFAULT_MOST) * pixels
-    each = 3 * pixels + 6000  # copies of the crop, and of its point in the gallery
-    return count * each + centred + 20 * side**2 + components + 4e4 * min(count, 10_000)
+    @property
+    def shape(self) -> Shape:
+        """The (height, width) of a face crop."""
+        return self.cropping.shape
+
+    @property
+    def images(self) -> Pixels:
+        """The training crops, (n, h, w), in the order of `labels` and `paths`."""
+        return self.training.images
+
+    @property
+    def labels(self) -> list[str] | None:
+        """The name of each training face, or None if they have no names."""
+        return self.training.labels
+
+    @property
+    def paths(self) -> list[str]:
+        """Where each training face was in its data set, such as "s7/3.png"."""
+        return list(self.training.paths)
+
+    @property
+    def people(self) -> dict[str, int]:
+        """Each name, with its count of photos."""
+        counts = np.bincount(self.training.people).tolist()
+        return dict(zip(self.training.names, counts, strict=False))
+
+    @property
+    def threshold(self) -> float | None:
+        """The distance within which a face gets a name, or None if none could be learnt."""
+        return self.calibration.threshold if self.calibration else None
 
 
 def fit(
-    photos: Sequence[Photo], strangers: Sequence[Photo], framing: Framing, options: Options
-) -> Parts:
-    method = METHODS[options.method]
-    check_count(method, len(photos), options.k)
-    check_fits(len(photos), framing.shape, memory_needed)
-    roster, crops = arrange(photos)
-    if method.supervised and not roster.names:
+    training: TrainingSet, strangers: TrainingSet | None, cropping: Cropping, options: Options
+) -> Trained:
+    """Learn the eigenfaces of the training crops, then a recogniser, then its thresholds."""
+    check_fits(len(training), cropping.shape, memory_needed)
+    fitting = Fitting(training.images, training.people, options)
+    if fitting.method.limits.needs_names and not training.names:
         raise InputError(
-            f"{method.name} learns what tells people apart, and the faces have no names. "
+            f"{options.method} learns what tells people apart, and the faces have no names. "
             "Give each person a folder, or use another method."
         )
-    has_matcher = bool(roster.names) or not (method.features or method.is_eigenfaces)
-    normaliser = fit_normaliser(options.normalize, crops)
-    pixels = Examples(LazyRows(crops, normaliser.rows), roster.people, framing.shape)
-    # Pixel methods need the rows again, and some normalisations are slow.
-    examples = method.examples(crops, roster.people, normaliser.rows) if has_matcher else pixels
-    eigenfaces, spectrum = fit_eigenfaces(pixels if method.features else examples, options)
-    outsiders = arrange(known_to_be_strangers(strangers, photos)) if strangers else None
+    if strangers is not None:
+        strangers = without_known(strangers, training)
 
-    k = count_for_methods(method, options, eigenfaces)
-    matcher = calibration = None
-    if has_matcher:
-        if not eigenfaces.k and not method.features:
-            raise InputError(
-                f"{method.name} needs two or more different faces, but the "
-                f"{counted(len(crops), 'face')} cannot be told apart. Add photos, or use robust."
-            )
-        shared = eigenfaces if method.is_eigenfaces else None
-        matcher = fit_matcher(method, examples, k, options.metric, shared)
-    if matcher and roster.names:
-        distinct = roster.without_copies()
-        examples = examples if len(distinct) == len(crops) else examples.take(distinct)
-        others = None
-        if outsiders and len(outsiders[1]):
-            chosen, people = _stranger_sample(outsiders[0])
-            others = method.describe(outsiders[1][chosen], normaliser.rows), people
-        calibration = calibrate(method, matcher, examples, k, options.false_accept, others)
-    return Parts(
+    eigenfaces, recogniser, calibration = fitting.eigenfaces, None, None
+    if training.names:
+        recogniser = fitting.recogniser
+        calibration = calibrate(fitting, training.without_copies(), _sample(strangers))
+    elif fitting.method.uses_pixels and not options.is_eigenfaces:
+        recogniser = fitting.recogniser
+    return Trained(
         options=options,
-        framing=framing,
-        roster=roster,
-        crops=crops,
-        strangers=outsiders,
-        template=fit_template(crops),
-        normaliser=normaliser,
+        cropping=cropping,
+        training=training,
+        strangers=strangers,
+        template=fit_template(training.images),
+        normaliser=fitting.normaliser,
         eigenfaces=eigenfaces,
-        spectrum=spectrum,
-        matcher=matcher,
+        spectrum=fitting.pca.eigenvalues,
+        recogniser=recogniser,
         calibration=calibration,
     )
 
 
-def fit_eigenfaces(pixels: Examples, options: Options) -> tuple[PCA, Floats]:
-    """The eigenfaces that `options.k` asks for, and the eigenvalues it chose among."""
-    if not isinstance(options.k, str):
-        pca = fit_pca(pixels.rows, options.k)
-        return pca, pca.eigenvalues
-    pca = fit_pca(pixels.rows)
-    if not pca.k:
-        return pca, pca.eigenvalues
-    if options.k_for(pixels.people) == "knee":
-        return pca.first(knee(pca.eigenvalues)), pca.eigenvalues
-    return pca.first(cross_validated(pixels, pca.k, options.metric or "euclidean")), pca.eigenvalues
+def memory_needed(count: int, pixels: int) -> float:
+    """Roughly how many bytes `fit` takes at its peak, for so many faces of so many pixels."""
+    side = min(count, pixels)  # of the matrix whose eigenvectors are found
+    centred = 8 * count * pixels if count < pixels else 0
+    components = 8 * min(side, DEFAULT_MOST) * pixels
+    each_face = 3 * pixels + 6000  # copies of the crop, and of its point in the gallery
+    features = 4e4 * min(count, 10_000)
+    return count * each_face + centred + 20 * side**2 + components + features
 
 
-def count_for_methods(method: Method, options: Options, eigenfaces: PCA) -> int | None:
-    """`options.k` as a count; None leaves it to the method."""
-    if options.k is None:
-        return None
-    if isinstance(options.k, Integral):  # a method may have more components than the eigenfaces
-        return int(options.k)
-    # Not refused past the limit, since this count moves as people come and go.
-    return max(1, min(eigenfaces.k, method.most_k or eigenfaces.k))
-
-
-def known_to_be_strangers(strangers: Sequence[Photo], known: Sequence[Photo]) -> list[Photo]:
+def without_known(strangers: TrainingSet, known: TrainingSet) -> TrainingSet:
     """Leave out whoever has a known person's name or picture."""
-    names = {photo.label for photo in known} - {None}
-    digests = {photo.digest for photo in known}
-    return [p for p in strangers if p.label not in names and p.digest not in digests]
+    is_known = strangers.of_people(known.names) | np.isin(strangers.digests, known.digests)
+    return strangers.take(np.flatnonzero(~is_known))
 
 
-def _stranger_sample(roster: Roster) -> tuple[Indices, Indices]:
-    distinct = roster.without_copies()
+def _sample(strangers: TrainingSet | None) -> tuple[Pixels, Indices] | None:
+    if not strangers:
+        return None
+    distinct = strangers.without_copies()
     chosen = distinct[evenly(len(distinct), _STRANGER_FACES)]
     # Without names, each photo is taken for another person.
-    return chosen, roster.people[chosen] if roster.names else np.arange(len(chosen))
+    people = strangers.people[chosen] if strangers.names else np.arange(len(chosen))
+    return strangers.images[chosen], people
+
+
+def faces_found(
+    model: Trained, entries: Sequence[Entry], down_to: float = LARGEST_FACE
+) -> Iterator[list[Face] | InputError]:
+    infos = inspect_all(entries)
+    return faces_in(entries, infos, model.cropping, model.template, down_to, mixed=True)
+
+
+def crops_of(model: Trained, entries: Sequence[Entry]) -> Pixels:
+    """The largest face of every image; an image without one is an error."""
+    if not entries:
+        raise InputError("No images were given. Give at least one.")
+    result = np.empty((len(entries), *model.shape), np.uint8)
+    for index, faces in enumerate(faces_found(model, entries)):
+        if isinstance(faces, InputError):
+            raise faces
+        if not faces:
+            raise InputError(f"No face was found in {entries[index].location}. Give another image.")
+        result[index] = faces[0].crop
+    return result
+
+
+def framed(
+    model: Trained, listing: Listing, strict: bool, known: Sequence[Shot] | None = None
+) -> Faces:
+    """A face from each usable image; the others are skipped."""
+    infos = inspect_all(listing.entries)
+    return one_face_each(listing, infos, model.cropping, model.template, strict, known)

@@ -1,85 +1,80 @@
-"""The trained whole, as the library offers it."""
+"""The trained whole, as the library offers it. Each method hands over to the module for its job."""
 
+import os
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import Floats, Pixels, Planes, Shape
+from eigenfaces.arrays import Floats, Pixels, Planes
 from eigenfaces.datasets.faces import Faces
-from eigenfaces.detection.framing import EVERY_FACE, LARGEST_FACE
+from eigenfaces.datasets.listing import Data, entry_for, is_one_image, list_data
+from eigenfaces.detection.cropping import EVERY_FACE, LARGEST_FACE
 from eigenfaces.detection.pose import cover
 from eigenfaces.errors import InputError
 from eigenfaces.files import PathLike
 from eigenfaces.io.entries import Entry, ImageSource
 from eigenfaces.io.images import read_grey
-from eigenfaces.model import answers, inputs, people, projection, summary
-from eigenfaces.model.fit import Parts
-from eigenfaces.model.guards import check_replaceable, locked, stamp
-from eigenfaces.model.inputs import Images
+from eigenfaces.model import answers, people, projection, summary, verification
+from eigenfaces.model.fit import Trained, crops_of, framed
+from eigenfaces.model.locking import check_replaceable, locked, stamp
 from eigenfaces.model.projection import Count
 from eigenfaces.model.results import Recognition, Reconstruction, Verification
-from eigenfaces.model.storage import StoredParts, write_parts
+from eigenfaces.model.storage import read_model, write_model
 from eigenfaces.subspaces.examples import Subspace
-from eigenfaces.subspaces.pca import PCA
+from eigenfaces.subspaces.gaussian import draw
+
+# Threads take turns to edit. The lock is not part of a model, which could then not be pickled.
+_editing = threading.Lock()
 
 
-class Model:
-    """Eigenfaces, the people they were learnt from, and a recogniser for those people.
+class Model(Trained):
+    """Eigenfaces, the faces that they were learnt from, and a recogniser for those people.
 
-    An image is a path, a Pillow image or an array. Many images are a sequence or stack of those,
-    a folder or other data set, or `Faces`.
+    `train` and `load_model` make one. It is an ordinary object: it holds no open file, and can be
+    copied, pickled and shared between threads.
+
+    An *image* is a path, an open file, a Pillow image or an array. *Images* are a sequence or
+    stack of those, the path of a folder or other data set, or `Faces`.
+
+    Attributes
+    ----------
+    eigenfaces : PCA
+        The mean face, (d,), and the eigenfaces, (k, d), of the normalised pixels.
+    images : ndarray of shape (n, h, w)
+        The training crops, with their `labels` and `paths`.
+    notes : list of str
+        How the last data was read, and what was skipped.
+
+    Examples
+    --------
+    The examples of the methods go on from this one.
+
+    >>> import eigenfaces as ef
+    >>> faces = ef.load_faces(ef.sample_folder()).take(range(60))
+    >>> model = ef.train(faces.take(range(0, 50, 2)))
+    >>> model.recognize(faces.images[11]).label
+    's2'
     """
 
-    def __init__(self, parts: Parts, notes: Sequence[str] = ()) -> None:
-        self.parts = parts
-        self.notes = list(notes)  # how the last data was read, and what was skipped
-        self._removed: set[int] = set()  # digests, so that `save` can tell removed from lost
+    def __init__(self, trained: Trained, notes: Sequence[str] = ()) -> None:
+        self._become(trained)
+        self.notes = list(notes)
         self._stamps: dict[Path, object] = {}  # its files, as it last read or wrote them
 
-    @property
-    def method(self) -> str:
-        return self.parts["options"].method
-
-    @property
-    def shape(self) -> Shape:
-        """(height, width) of a face crop."""
-        return self.parts["framing"].shape
-
-    @property
-    def eigenfaces(self) -> PCA:
-        return self.parts["eigenfaces"]
+    def _become(self, trained: Trained) -> None:
+        # In one step, so that a copy made by another thread is never half old and half new.
+        vars(self).update({field.name: getattr(trained, field.name) for field in fields(Trained)})
 
     @property
     def subspace(self) -> Subspace:
         """What the method has learnt, such as a `PPCA` with its `log_likelihood`."""
-        return projection.subspace_of(self.parts, "method")
-
-    @property
-    def images(self) -> Pixels:
-        """The training crops, (n, h, w), in the order of `labels` and `paths`."""
-        return self.parts["crops"]
-
-    @property
-    def labels(self) -> list[str] | None:
-        return self.parts["roster"].labels
-
-    @property
-    def paths(self) -> list[str]:
-        return list(self.parts["roster"].paths)
-
-    @property
-    def people(self) -> dict[str, int]:
-        """Each name, with its count of photos."""
-        roster = self.parts["roster"]
-        return dict(zip(roster.names, np.bincount(roster.people).tolist(), strict=False))
-
-    @property
-    def threshold(self) -> float | None:
-        calibration = self.parts["calibration"]
-        return calibration.threshold if calibration else None
+        return projection.subspace_of(self, "method")
 
     def recognize(
         self,
@@ -88,8 +83,28 @@ class Model:
         threshold: float | None = None,
         closed_set: bool = False,
     ) -> Recognition:
-        """Name the largest face. `closed_set` names the nearest person however far they are."""
-        (found,) = self._recognize([inputs.one(image, self.shape)], top, threshold, closed_set)
+        """Name the largest face of an image.
+
+        Parameters
+        ----------
+        image : path, open file, Pillow image or array
+        top : int
+            How many of the nearest people to list as candidates.
+        threshold : float, optional
+            A distance in place of the model's own threshold.
+        closed_set : bool
+            Name the nearest person, however far away they are.
+
+        Returns
+        -------
+        Recognition
+
+        Examples
+        --------
+        >>> model.recognize(faces.images[55]).status
+        'unknown'
+        """
+        (found,) = self._recognize([entry_for(image, self.shape)], top, threshold, closed_set)
         return answers.largest_or_raise(found)
 
     def recognize_all(
@@ -99,25 +114,50 @@ class Model:
         threshold: float | None = None,
         closed_set: bool = False,
     ) -> list[Recognition]:
-        """Name every face of one image, the largest first. With none, the answer is `no_face`."""
-        entries = [inputs.one(image, self.shape)]
+        """Name every face of an image. The parameters are those of `recognize`.
+
+        Returns
+        -------
+        list of Recognition
+            The largest face comes first. If there is none, the one answer is `no_face`.
+        """
+        entries = [entry_for(image, self.shape)]
         (found,) = self._recognize(entries, top, threshold, closed_set, EVERY_FACE)
         answers.largest_or_raise(found)
         return found
 
     def recognize_many(
-        self, images: Images, top: int = 3, threshold: float | None = None, closed_set: bool = False
+        self, images: Data, top: int = 3, threshold: float | None = None, closed_set: bool = False
     ) -> list[Recognition]:
-        """Name the largest face of each image. One that cannot be read gets the status `error`."""
-        entries = inputs.many(images, self.shape).entries
-        return [found[0] for found in self._recognize(entries, top, threshold, closed_set)]
+        """Name the largest face of each of many images. The rest is as in `recognize`.
+
+        Returns
+        -------
+        list of Recognition
+            One for each image. An image that cannot be read gets the status `error`.
+
+        Examples
+        --------
+        >>> [answer.label for answer in model.recognize_many(faces.images[[11, 31]])]
+        ['s2', 's4']
+        """
+        found = self._recognize(self._entries(images), top, threshold, closed_set)
+        return [faces[0] for faces in found]
 
     def recognize_each(
-        self, images: Images, top: int = 3, threshold: float | None = None, closed_set: bool = False
+        self, images: Data, top: int = 3, threshold: float | None = None, closed_set: bool = False
     ) -> Iterator[list[Recognition]]:
-        """Name every face of each image, as the answers become ready."""
-        entries = inputs.many(images, self.shape).entries
-        return self._recognize(entries, top, threshold, closed_set, EVERY_FACE)
+        """Name every face of each of many images. The rest is as in `recognize`.
+
+        Yields
+        ------
+        list of Recognition
+            What `recognize_all` gives for each image, as the answers become ready.
+        """
+        return self._recognize(self._entries(images), top, threshold, closed_set, EVERY_FACE)
+
+    def _entries(self, images: Data) -> list[Entry]:
+        return list_data(images, crop_shape=self.shape, probes=True).entries
 
     def _recognize(
         self,
@@ -127,47 +167,178 @@ class Model:
         closed_set: bool,
         down_to: float = LARGEST_FACE,
     ) -> Iterator[list[Recognition]]:
-        threshold = answers.choose_threshold(self.parts, threshold, closed_set)
-        return answers.recognize(self.parts, entries, top, threshold, down_to)
+        model = copy(self)  # someone may be enrolled before the last answer is ready
+        threshold = answers.choose_threshold(model, threshold, closed_set)
+        return answers.recognize(model, entries, top, threshold, down_to)
 
     def verify(
         self, first: ImageSource, second: ImageSource, threshold: float | None = None
     ) -> Verification:
-        """Whether two photos show one person, whom the model need not know."""
-        pair = [inputs.one(image, self.shape) for image in (first, second)]
-        return answers.verify(self.parts, pair, threshold)
+        """Say whether two photos show one person, whom the model need not know.
 
-    def enroll(self, name: str, images: Images, strict: bool = False) -> int:
-        """Add photos of a new or known person, and refit. Returns how many were new."""
-        self.parts, added, self.notes = people.enroll(self.parts, name, images, strict)
-        return added
+        Parameters
+        ----------
+        first, second : path, open file, Pillow image or array
+            The largest face of each is compared.
+        threshold : float, optional
+            A distance in place of the model's own threshold for pairs.
+
+        Returns
+        -------
+        Verification
+            It is true in an `if` only when the answer is `same`.
+
+        Examples
+        --------
+        >>> model.verify(faces.images[11], faces.images[13]).status
+        'same'
+        """
+        pair = [entry_for(image, self.shape) for image in (first, second)]
+        return verification.verify(copy(self), pair, threshold)
+
+    def enroll(self, name: str, images: Data, strict: bool = False) -> int:
+        """Add photos of a new or known person, and fit the model again.
+
+        Parameters
+        ----------
+        name : str
+        images : one image or many
+        strict : bool
+            Raise an error for an image that cannot be used, and do not skip it.
+
+        Returns
+        -------
+        int
+            How many of the photos were new.
+
+        Examples
+        --------
+        >>> model.enroll("Ada", faces.images[50:53])
+        3
+        """
+        with _editing:
+            before = len(self.training)
+            trained, self.notes = people.enroll(self, name, images, strict)
+            self._become(trained)
+            return len(self.training) - before
 
     def remove(self, *names: str) -> int:
-        """Take people out, and refit. Returns how many photos went."""
-        self.parts, removed = people.remove(self.parts, names)
-        self._removed.update(removed)
-        return len(removed)
+        """Take people out, and fit the model again, so that nothing of them stays.
 
-    def load_faces(self, data: Images, strict: bool = False) -> Faces:
-        """Any data set, cropped as the training faces were."""
-        return inputs.framed(self.parts, inputs.labelled(data, self.shape), strict)
+        Parameters
+        ----------
+        *names : str
+
+        Returns
+        -------
+        int
+            How many photos went.
+
+        Examples
+        --------
+        >>> model.remove("s1", "s2")
+        10
+        """
+        with _editing:
+            before = len(self.training)
+            self._become(people.remove(self, names))
+            return before - len(self.training)
+
+    def load_faces(self, data: Data, strict: bool = False) -> Faces:
+        """Read any data set, and crop its faces as the training faces were cropped.
+
+        Parameters
+        ----------
+        data : path, Faces, array or sequence of images
+        strict : bool
+            Raise an error for an image that cannot be used, and do not skip it.
+
+        Returns
+        -------
+        Faces
+        """
+        return framed(self, list_data(data, crop_shape=self.shape), strict)
 
     def crop(self, image: ImageSource) -> Pixels:
-        """The largest face of an image, cropped as the training faces were."""
-        return inputs.crops(self.parts, [inputs.one(image, self.shape)]).reshape(self.shape)
+        """Cut out the largest face of an image, as the training faces were cut out.
+
+        Returns
+        -------
+        ndarray of shape (h, w)
+            Grey levels from 0 to 255.
+        """
+        return crops_of(self, [entry_for(image, self.shape)]).reshape(self.shape)
+
+    def rows(self, images: Data) -> Floats:
+        """Crop, normalise and flatten faces into the rows that `eigenfaces` works on.
+
+        The `subspace` of every method but "robust" takes the same rows.
+
+        Parameters
+        ----------
+        images : one image or many
+
+        Returns
+        -------
+        ndarray of shape (d,) for one image, or (n, d) for many
+
+        Examples
+        --------
+        >>> rows = model.rows(faces.images[:5])
+        >>> rows.shape, model.eigenfaces.encode(rows).shape
+        ((5, 10304), (5, 24))
+        """
+        entries = self._entries(images)
+        rows = self.normaliser.rows(crops_of(self, entries))
+        return rows[0] if self._is_single(images, entries) else rows
 
     def normalized(self, crops: Pixels) -> Planes:
-        """Crops, (n, h, w) or (h, w), on the scale of reconstructions."""
-        rows = self.parts["normaliser"].rows(crops.reshape(-1, *self.shape))
-        return projection.picture(self.parts, rows).reshape(crops.shape)
+        """Bring crops to the scale of reconstructions, which is 0 to 1 by default.
+
+        Parameters
+        ----------
+        crops : ndarray of shape (h, w) or (n, h, w)
+
+        Returns
+        -------
+        ndarray of the same shape
+        """
+        rows = self.normaliser.rows(crops.reshape(-1, *self.shape))
+        return projection.picture(self, rows).reshape(crops.shape)
 
     def project(
-        self, images: Images, k: Count = None, whiten: bool = False, basis: str = "eigenfaces"
+        self, images: Data, k: Count = None, whiten: bool = False, basis: str = "eigenfaces"
     ) -> Floats:
-        """Scores on the first k components: (k,) for one image, and (n, k) for many."""
-        crops = inputs.crops(self.parts, inputs.many(images, self.shape).entries)
-        scores = projection.project(self.parts, crops, k, whiten, basis)
-        return scores[0] if inputs.is_one(images, self.shape) else scores
+        """Give the faces' scores, which are their coordinates in face space.
+
+        Parameters
+        ----------
+        images : one image or many
+        k : int or float, optional
+            A count of components, or a share of the variance. The default is all.
+        whiten : bool
+            Scale each score to variance 1 over the training faces.
+        basis : "eigenfaces" or "method"
+            Project on the pixel eigenfaces, or on the recogniser's own basis.
+
+        Returns
+        -------
+        ndarray of shape (k,) for one image, or (n, k) for many
+
+        Examples
+        --------
+        >>> model.project(faces, k=3).shape
+        (60, 3)
+        """
+        entries = self._entries(images)
+        scores = projection.project(copy(self), crops_of(self, entries), k, whiten, basis)
+        return scores[0] if self._is_single(images, entries) else scores
+
+    def _is_single(self, images: Data, entries: Sequence[Entry]) -> bool:
+        """Whether one image was given, and not a collection that happens to hold one."""
+        if isinstance(images, str | os.PathLike):
+            return [entry.source for entry in entries] == [os.fspath(images)]
+        return is_one_image(images, self.shape)
 
     def reconstruct(
         self,
@@ -176,7 +347,27 @@ class Model:
         mask: ImageSource | None = None,
         basis: str = "eigenfaces",
     ) -> Planes:
-        """The face as k components give it, (h, w). Where `mask` is white, it is filled in."""
+        """Rebuild a face from its first k scores.
+
+        Parameters
+        ----------
+        image : path, open file, Pillow image or array
+        k : int or float, optional
+            A count of components, or a share of the variance. The default is all.
+        mask : image, optional
+            Where it is white, the face is taken as hidden, and is filled in from the rest.
+        basis : "eigenfaces" or "method"
+
+        Returns
+        -------
+        ndarray of shape (h, w)
+            On the scale of `normalized`, which is 0 to 1 by default.
+
+        Examples
+        --------
+        >>> model.reconstruct(faces.images[1], k=10).shape
+        (112, 92)
+        """
         return self.reconstructions(image, [k], mask, basis)[0].image
 
     def reconstructions(
@@ -186,72 +377,135 @@ class Model:
         mask: ImageSource | None = None,
         basis: str = "eigenfaces",
     ) -> list[Reconstruction]:
-        """The face at each of several k, with its error."""
+        """Rebuild a face at each of several k, as `reconstruct` does, and measure the errors.
+
+        Returns
+        -------
+        list of Reconstruction
+
+        Examples
+        --------
+        >>> rough, fine = model.reconstructions(faces.images[1], [2, 20])
+        >>> fine.rmse < rough.rmse
+        True
+        """
         hidden = None if mask is None else self.read_mask(mask)
-        return projection.reconstruct(self.parts, self.crop(image), list(counts), basis, hidden)
+        return projection.reconstruct(copy(self), self.crop(image), list(counts), basis, hidden)
 
     def read_mask(self, mask: ImageSource) -> Pixels:
-        """A mask at the size of a crop: 255 where it hides, and 0 elsewhere."""
+        """Read a mask at the size of a crop, (h, w): 255 where it hides, and 0 elsewhere."""
         pixels = read_grey(mask).pixels
         hidden = cover(np.where(pixels > pixels.max() / 2, 255, 0).astype(np.uint8), self.shape)
         return np.where(hidden > 127, 255, 0).astype(np.uint8)
 
     def sample(self, count: int = 1, seed: int = 0) -> Planes:
-        """New faces, (count, h, w), drawn from the Gaussian that the eigenfaces describe."""
-        from eigenfaces.subspaces.gaussian import draw
+        """Draw new faces from the Gaussian that the eigenfaces describe.
 
+        Parameters
+        ----------
+        count : int
+            From 1 to 10,000.
+        seed : int
+            Another seed gives other faces.
+
+        Returns
+        -------
+        ndarray of shape (count, h, w)
+
+        Examples
+        --------
+        >>> model.sample(2).shape
+        (2, 112, 92)
+        """
         if not (isinstance(count, int | np.integer) and 1 <= count <= 10_000):
             raise InputError(f"{count!r} faces were asked for. Ask for 1 to 10,000.")
         if not (isinstance(seed, int | np.integer) and seed >= 0):
             raise InputError(f"seed is {seed!r}. Give a whole number of 0 or more.")
-        return projection.picture(self.parts, draw(self.eigenfaces, count, seed))
+        return projection.picture(self, draw(self.eigenfaces, count, seed))
 
     def info(self) -> dict[str, Any]:
-        """What the model holds, ready for JSON. Every part of its file is read and checked."""
-        self._read_all()
-        return summary.info(self.parts)
+        """Give the facts that `eigenfaces info --json` prints.
+
+        Examples
+        --------
+        >>> model.info()["faces"]
+        25
+        """
+        return summary.info(self)
 
     def save(self, path: PathLike, force: bool = False) -> None:
-        """Write the model. Only `force` replaces another kind of file, or undoes changes to it."""
-        self._read_all()
-        file = Path(path).resolve()
+        """Write the model to one file, whole or not at all. The file contains the faces.
+
+        Parameters
+        ----------
+        path : path
+        force : bool
+            Replace another kind of file, enrolled faces, or changes that another program has made
+            since the model was read.
+        """
+        model, file = copy(self), Path(path).resolve()
         with locked(path):
-            if not force:
-                check_replaceable(path, self._removed.union(self.parts["roster"].digests.tolist()))
-                if (now := stamp(file)) and now != self._stamps.get(file, now):
+            now, last_seen = stamp(file), self._stamps.get(file)
+            if now != last_seen and not force:
+                check_replaceable(path, model.training.digests.tolist())
+                if now and last_seen:
                     raise InputError(
                         f"{path} has changed since this model was read, and saving would undo "
                         "that. Load it again, or use force."
                     )
-            write_parts(self.parts, path)
-            self._stamps[file] = stamp(file)
-
-    def _read_all(self) -> None:
-        self.parts = cast(Parts, dict(self.parts))
+            write_model(model, path)
+            self._stamps = {**self._stamps, file: stamp(file)}  # a copy may share the old one
 
     def _repr_html_(self) -> str:
-        from eigenfaces.plots.notebook import model_html
-
-        return model_html(self)
+        return summary.as_html(self)
 
     def __repr__(self) -> str:
-        return f"<Model: {summary.headline(self.parts)}>"
+        return f"<Model: {summary.headline(self)}>"
 
 
 def load_model(path: PathLike) -> Model:
-    """Open a model file. Its parts are read when they are first needed."""
-    before, model = stamp(path), Model(cast(Parts, StoredParts(path)))
+    """Read a model file, of this release or an earlier one.
+
+    Parameters
+    ----------
+    path : path
+        A file that `Model.save` or `eigenfaces train` wrote.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> model.save("model.npz")
+    >>> ef.load_model("model.npz")
+    <Model: robust, 25 faces of 5 people, at 92x112>
+    """
+    before, model = stamp(path), Model(read_model(path))
     model._stamps[Path(path).resolve()] = before
     return model
 
 
 @contextmanager
 def edit_model(path: PathLike) -> Iterator[Model]:
-    """Open a model and save it again at the end, while other editors wait their turn."""
-    load_model(path)  # a wrong path is refused before a lock is made beside it
+    """Open a model and save it at the end of the block, while other editors wait their turn.
+
+    Parameters
+    ----------
+    path : path
+
+    Yields
+    ------
+    Model
+
+    Examples
+    --------
+    >>> model.save("model.npz")
+    >>> with ef.edit_model("model.npz") as edited:
+    ...     edited.enroll("Ada", faces.images[50:53])
+    3
+    """
     with locked(path):
         model = load_model(path)
         yield model
-        model._read_all()
-        write_parts(model.parts, path)
-        model._stamps[Path(path).resolve()] = stamp(path)
+        model.save(path)

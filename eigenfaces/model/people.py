@@ -11,105 +11,103 @@ import numpy as np
 from eigenfaces.arrays import Shape
 from eigenfaces.datasets.choosing import Shot
 from eigenfaces.datasets.faces import Faces
-from eigenfaces.detection.framing import Face
+from eigenfaces.datasets.listing import Data, list_data
+from eigenfaces.datasets.training_set import TrainingSet
+from eigenfaces.detection.cropping import Face
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Listing
 from eigenfaces.io.names import clean_name, composed
-from eigenfaces.model import inputs
 from eigenfaces.model.answers import recogniser_of
-from eigenfaces.model.fit import Parts, fit
-from eigenfaces.model.roster import Photo, photos_of
+from eigenfaces.model.fit import Trained, fit, framed
 from eigenfaces.text import counted
 
 
-def enroll(
-    parts: Parts, name: str, images: inputs.Images, strict: bool
-) -> tuple[Parts, int, list[str]]:
-    """The new parts, how many photos were new, and notes on the rest."""
-    recogniser_of(parts)
-    name, stored = clean_name(name), parts["roster"].photos(parts["crops"])
-    listing = of_one_person(name, images, parts["framing"].shape)
-    entries = [
-        replace(entry, label=name, name=f"{name}/{PurePosixPath(entry.name).name}")
-        for entry in listing.entries
+def enroll(model: Trained, name: str, images: Data, strict: bool) -> tuple[Trained, list[str]]:
+    """The model with these photos of one person added, and notes on those that were not."""
+    recogniser_of(model)  # faces with and without names cannot be mixed
+    name, stored = clean_name(name), model.training
+    listing = of_one_person(name, images, model.shape)
+    known = [
+        Shot(label, [Face(crop, None, int(digest))])
+        for label, crop, digest in zip(
+            stored.labels or (), stored.images, stored.digests, strict=True
+        )
     ]
-    own = {photo.digest for photo in stored if photo.label == name}
-    known = [Shot(str(photo.label), [Face(photo.crop, None, photo.digest)]) for photo in stored]
-    faces = inputs.framed(parts, replace(listing, entries=entries), strict, known)
-    new = {p.digest: p for p in photos_of(faces, enrolled=True) if p.digest not in own}
+    faces = framed(model, listing, strict, known)
+    new = TrainingSet.of(faces, enrolled=True)
+    new = new.take(new.without_copies())
+    new = new.take(np.flatnonzero(~np.isin(new.digests, stored.digests[stored.of_people([name])])))
 
     notes = faces.summary()[1:]
     if copies := len(faces) - len(new):
         notes.append(f"Left out {counted(copies, 'photo')} that {name} already has.")
-    for other in sorted({str(photo.label) for photo in stored if photo.digest in new}):
+    for other in stored.take(np.flatnonzero(np.isin(stored.digests, new.digests))).names:
         notes.append(f"A photo of {name} is also stored as {other}; one of the names is wrong.")
     if not new:
-        return parts, 0, notes
-    return _refit(parts, [*stored, *new.values()]), len(new), notes + _doubts(parts, faces, name)
+        return model, notes
+    refitted = fit(stored + new, model.strangers, model.cropping, model.options)
+    return refitted, notes + _warnings(model, faces, name)
 
 
-def of_one_person(name: str, images: inputs.Images, shape: Shape) -> Listing:
-    """The images to enrol, unless a path is wrong or the data itself names several people."""
-    listing = inputs.many(images, shape)
-    _refuse_several(name, "the images", listing)
-    for path in images if isinstance(images, list | tuple) else [images]:
-        if isinstance(path, str | os.PathLike):
-            _refuse_several(name, os.fspath(path), _as_named(path, name, shape))
-    if not listing.entries:
-        raise InputError("No images were given. Give at least one.")
-    return listing
-
-
-def _as_named(path: str | os.PathLike[str], name: str, shape: Shape) -> Listing:
-    """The images with their own names; none for what is called after the person."""
-    whole = Path(path).resolve()
-    if whole.exists() and composed(whole.name).casefold().partition(".")[0] == name.casefold():
-        return Listing([])
-    try:
-        return inputs.labelled(path, shape)
-    except InputError:
-        if not whole.is_dir():
-            raise
-        return Listing([])  # its layout names nobody
-
-
-def _refuse_several(name: str, origin: str, listing: Listing) -> None:
-    names = sorted({entry.label for entry in listing.entries if entry.label})
+def of_one_person(
+    name: str, images: Data, crop_shape: Shape, shape: Shape | None = None
+) -> Listing:
+    """The images under the person's name, unless the data itself names several people."""
+    name, paths = clean_name(name), images if isinstance(images, list | tuple) else [images]
+    listing = list_data(images, shape=shape, crop_shape=crop_shape, probes=True)
+    own_folders = []
+    for path in (each for each in paths if isinstance(each, str | os.PathLike)):
+        if not Path(path).exists():
+            raise InputError(f"{path} does not exist. Check the path.")
+        if _is_called(path, name):  # its subfolders are then occasions, and not people
+            own_folders.append(Path(path))
+    elsewhere = [
+        e for e in listing.entries if not any(map(Path(e.location).is_relative_to, own_folders))
+    ]
+    names = sorted({entry.label for entry in elsewhere if entry.label})
     if len(names) > 1:
         raise InputError(
-            f"There seem to be {len(names)} people's names in {origin}, such as {names[0]} and "
+            f"There seem to be {len(names)} people's names in the images, such as {names[0]} and "
             f"{names[1]}. Enrol one person at a time. If all show {name}, give the image files "
             f"themselves, or a folder called {name}."
         )
+    if not listing.entries:
+        raise InputError("No images were given. Give at least one.")
+    entries = [
+        replace(entry, label=name, name=f"{name}/{PurePosixPath(entry.name).name}")
+        for entry in listing.entries
+    ]
+    return replace(listing, entries=entries)
 
 
-def _doubts(parts: Parts, faces: Faces, name: str) -> list[str]:
+def _is_called(path: str | os.PathLike[str], name: str) -> bool:
+    """Whether a folder has this name, or a file has it before its ending."""
+    whole = Path(path).resolve()
+    called = whole.name if whole.is_dir() else whole.stem.removesuffix(".tar")
+    return composed(called).casefold() == name.casefold()
+
+
+def _warnings(model: Trained, faces: Faces, name: str) -> list[str]:
     """What may be a mistake, and only the user can tell."""
-    template, strangers = parts["template"], parts["strangers"]
+    template, strangers = model.template, model.strangers
     odd = faces.take(np.flatnonzero(template.likeness(faces.images) < template.floor))
-    doubts = [f"{entry.location} does not look like a face." for entry in odd.entries]
+    warnings = [f"{entry.location} does not look like a face." for entry in odd.entries]
     folders = {PurePosixPath(entry.location).parent for entry in faces.entries}
     if len(folders) > 1:
-        doubts.append(f"Photos from {len(folders)} folders are all taken to show {name}.")
-    if strangers and not strangers[0].names:
-        doubts.append(f"If {name} is among the model's strangers, train again without them there.")
-    return doubts
+        warnings.append(f"Photos from {len(folders)} folders are all taken to show {name}.")
+    if strangers and not strangers.names:
+        warnings.append(f"If {name} is among the model's strangers, train again without them.")
+    return warnings
 
 
-def remove(parts: Parts, names: Sequence[str]) -> tuple[Parts, list[int]]:
-    """The new parts, and the digests of the photos that went."""
-    known, leaving = parts["roster"].names, {clean_name(name) for name in names}
-    for name in sorted(leaving.difference(known)):
-        near = "".join(f" Did you mean {each}?" for each in get_close_matches(name, known, 1))
-        raise InputError(f"The model has nobody called {name}.{near or ' `info` lists the names.'}")
-    stored = parts["roster"].photos(parts["crops"])
-    kept = [photo for photo in stored if photo.label not in leaving]
+def remove(model: Trained, names: Sequence[str]) -> Trained:
+    """The model without these people."""
+    stored, leaving = model.training, {clean_name(name) for name in names}
+    for name in sorted(leaving.difference(stored.names)):
+        similar = get_close_matches(name, stored.names, 1)
+        hint = f"Did you mean {similar[0]}?" if similar else "`info` lists the names."
+        raise InputError(f"The model has nobody called {name}. {hint}")
+    kept = stored.take(np.flatnonzero(~stored.of_people(leaving)))
     if not kept:
         raise InputError("That would leave the model with nobody. Delete its file instead.")
-    return _refit(parts, kept), [photo.digest for photo in stored if photo.label in leaving]
-
-
-def _refit(parts: Parts, photos: Sequence[Photo]) -> Parts:
-    strangers = parts["strangers"]
-    outsiders = strangers[0].photos(strangers[1]) if strangers else []
-    return fit(photos, outsiders, parts["framing"], parts["options"])
+    return fit(kept, model.strangers, model.cropping, model.options)

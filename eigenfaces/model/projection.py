@@ -5,12 +5,11 @@ from numbers import Integral
 
 import numpy as np
 
-from eigenfaces.arrays import Floats, LazyRows, Pixels, Planes
+from eigenfaces.arrays import Floats, LazyRows, Pixels, Planes, evenly
 from eigenfaces.errors import InputError
-from eigenfaces.model.fit import Parts
+from eigenfaces.model.fit import Trained
 from eigenfaces.model.results import Reconstruction
-from eigenfaces.recognition.matcher import encode
-from eigenfaces.recognition.methods import METHODS
+from eigenfaces.recognition.method import encode
 from eigenfaces.subspaces.examples import Reconstructing, Subspace
 from eigenfaces.subspaces.pca import PCA, check_k
 
@@ -18,28 +17,26 @@ BASES = ("eigenfaces", "method")
 Count = int | float | None  # of components, or a share of the variance, or all
 
 
-def subspace_of(parts: Parts, basis: str) -> Subspace:
+def subspace_of(model: Trained, basis: str) -> Subspace:
     if basis not in BASES:
         raise InputError(f"There is no basis {basis!r}. Choose from {', '.join(BASES)}.")
-    method = METHODS[parts["options"].method]
-    if basis == "eigenfaces" or method.is_eigenfaces:
-        return parts["eigenfaces"]
-    if (matcher := parts["matcher"]) is None:
+    if basis == "eigenfaces" or model.options.is_eigenfaces:
+        return model.eigenfaces
+    if (recogniser := model.recogniser) is None:
         raise InputError(
-            f"The model was trained on faces without names, so it has no basis of {method.name}. "
+            f"The model was trained on faces without names, so it has no basis of {model.method}. "
             "Use the eigenfaces as the basis, or train with a --method such as nmf or ica."
         )
-    return matcher.subspace
+    return recogniser.subspace
 
 
-def scores_of(parts: Parts, crops: Pixels, k: Count, basis: str) -> Floats:
-    subspace, pixels = subspace_of(parts, basis), parts["normaliser"].rows
-    method = METHODS[parts["options"].method]
-    if basis == "method" and (matcher := parts["matcher"]):
-        rows = LazyRows(crops, lambda batch: method.describe(batch, pixels))
-        scores = encode(subspace, rows, matcher.gallery.basis)
+def scores_of(model: Trained, crops: Pixels, k: Count, basis: str) -> Floats:
+    subspace = subspace_of(model, basis)
+    if basis == "method" and (recogniser := model.recogniser):
+        rows = LazyRows(crops, recogniser.features.rows)
+        scores = encode(subspace, rows, recogniser.gallery.basis)
     else:
-        scores = encode(subspace, LazyRows(crops, pixels))
+        scores = encode(subspace, LazyRows(crops, model.normaliser.rows))
     return scores[:, : _count(subspace, k)]
 
 
@@ -52,42 +49,42 @@ def _count(subspace: Subspace, k: Count) -> int | None:
     return None if k is None else int(k)
 
 
-def project(parts: Parts, crops: Pixels, k: Count, whiten: bool, basis: str) -> Floats:
-    scores, subspace = scores_of(parts, crops, k, basis), subspace_of(parts, basis)
+def project(model: Trained, crops: Pixels, k: Count, whiten: bool, basis: str) -> Floats:
+    scores, subspace = scores_of(model, crops, k, basis), subspace_of(model, basis)
     if not whiten:
         return scores
     if basis == "eigenfaces" and isinstance(subspace, PCA):
         variances = subspace.eigenvalues[: scores.shape[1]]
     else:
-        variances = scores_of(parts, parts["crops"], k, basis).var(axis=0, ddof=1)
+        variances = scores_of(model, model.images, k, basis).var(axis=0, ddof=1)
     return scores / np.sqrt(np.maximum(variances, 1e-30)).astype(scores.dtype)
 
 
-def picture(parts: Parts, rows: Floats) -> Planes:
-    return parts["normaliser"].pictures(rows, parts["framing"].shape)
+def picture(model: Trained, rows: Floats) -> Planes:
+    return model.normaliser.pictures(rows, model.shape)
 
 
 def reconstruct(
-    parts: Parts, crop: Pixels, counts: Sequence[Count], basis: str, hidden: Pixels | None
+    model: Trained, crop: Pixels, counts: Sequence[Count], basis: str, hidden: Pixels | None
 ) -> list[Reconstruction]:
     """One face at each count of components. `hidden` pixels are filled in from the others."""
-    subspace = subspace_of(parts, basis)
+    subspace = subspace_of(model, basis)
     if not isinstance(subspace, Reconstructing):
         raise InputError(
-            f"{parts['options'].method} cannot turn its codes back into pixels. "
+            f"{model.method} cannot turn its codes back into pixels. "
             "Use the eigenfaces as the basis."
         )
-    row = parts["normaliser"].rows(crop[None])
-    original, scores = picture(parts, row[0]), subspace.encode(row)
-    black, white = parts["normaliser"].value_range
+    row = model.normaliser.rows(crop[None])
+    original, scores = picture(model, row[0]), subspace.encode(row)
+    black, white = model.normaliser.value_range
 
     def at(k: Count) -> Reconstruction:
         kept = scores[:, : _count(subspace, k)]
         count = kept.shape[1]
         if hidden is None:
-            image = picture(parts, subspace.decode(kept)[0])
+            image = picture(model, subspace.decode(kept)[0])
         else:
-            image = _filled_in(parts, crop, hidden, subspace, count)
+            image = _filled_in(model, crop, hidden, subspace, count)
         rmse = float(np.sqrt(np.square(image - original).mean()))
         psnr = float(20 * np.log10((white - black) / rmse)) if rmse else None
         share = None
@@ -98,7 +95,7 @@ def reconstruct(
     return [at(k) for k in counts]
 
 
-def _filled_in(parts: Parts, crop: Pixels, hidden: Pixels, subspace: object, k: int) -> Planes:
+def _filled_in(model: Trained, crop: Pixels, hidden: Pixels, subspace: object, k: int) -> Planes:
     from eigenfaces.subspaces.gaussian import fill_in
 
     if not isinstance(subspace, PCA):
@@ -107,5 +104,6 @@ def _filled_in(parts: Parts, crop: Pixels, hidden: Pixels, subspace: object, k: 
     if mask.all():
         raise InputError("The mask hides every pixel. Make the visible ones black in it.")
     # What is hidden must not sway the normalisation of what is not.
-    row = parts["normaliser"].rows(np.where(mask, parts["template"].face, crop)[None])[0]
-    return picture(parts, fill_in(subspace.first(k or None), row, ~mask.ravel()))
+    typical = model.images[evenly(len(model.images), 200)].mean(axis=0).round().astype(np.uint8)
+    row = model.normaliser.rows(np.where(mask, typical, crop)[None])[0]
+    return picture(model, fill_in(subspace.first(k or None), row, ~mask.ravel()))

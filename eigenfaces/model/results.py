@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from eigenfaces.arrays import Pixels, Planes
 from eigenfaces.detection.pose import Box
+from eigenfaces.notebook import image_html, table_html, text_html
 
 Status = Literal["match", "unknown", "no_face", "error"]
 
@@ -55,9 +56,19 @@ class Recognition:
         }
 
     def _repr_html_(self) -> str:
-        from eigenfaces.plots.notebook import recognition_html
-
-        return recognition_html(self)
+        """The face, the verdict and the nearest people."""
+        facts = [self.error or self.image]
+        if self.candidates and self.threshold is not None:
+            facts.append(f"threshold {self.threshold:.4g}")
+        parts = [
+            f"<p><b>{text_html(self.label or self.status)}</b> ({text_html(', '.join(facts))})</p>"
+        ]
+        if self.crop is not None:
+            parts.append(image_html(self.crop, "the face", 0, 255))
+        if self.candidates:
+            rows = [(each.label, f"{each.distance:.4g}", each.image) for each in self.candidates]
+            parts.append(table_html([("person", "distance", "nearest photo"), *rows]))
+        return f"<div>{''.join(parts)}</div>"
 
 
 @dataclass(frozen=True)

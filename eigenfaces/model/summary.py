@@ -4,33 +4,35 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.model.fit import Parts
-from eigenfaces.model.options import KNEE_FOR_CV
+from eigenfaces.model.fit import Trained
+from eigenfaces.model.projection import picture
 from eigenfaces.model.storage import VERSION
+from eigenfaces.notebook import image_html, text_html
 from eigenfaces.recognition.methods import METHODS
+from eigenfaces.recognition.options import KNEE_FOR_CV
 from eigenfaces.subspaces.examples import Reporting
 from eigenfaces.text import counted
 
 
-def info(parts: Parts) -> dict[str, Any]:
-    options, roster, pca = parts["options"], parts["roster"], parts["eigenfaces"]
-    matcher, calibration, strangers = parts["matcher"], parts["calibration"], parts["strangers"]
-    height, width = parts["framing"].shape
+def info(model: Trained) -> dict[str, Any]:
+    options, training, pca = model.options, model.training, model.eigenfaces
+    recogniser, calibration, strangers = model.recogniser, model.calibration, model.strangers
+    height, width = model.shape
     return {
         "format_version": VERSION,
-        "method": options.method if matcher else None,
-        "faces": len(roster.people),
-        "people": dict(zip(roster.names, np.bincount(roster.people).tolist(), strict=False)),
-        "enrolled_faces": int(roster.enrolled.sum()),
-        "stranger_faces": len(strangers[0].people) if strangers else 0,
+        "method": options.method if recogniser else None,
+        "faces": len(training.people),
+        "people": model.people,
+        "enrolled_faces": int(training.enrolled.sum()),
+        "stranger_faces": len(strangers) if strangers else 0,
         "width": width,
         "height": height,
-        "trained_on": "photos" if parts["framing"].kind == "photos" else "crops",
+        "trained_on": "photos" if model.cropping.kind == "photos" else "crops",
         "normalize": options.normalize,
         "k": pca.k,
-        "method_k": _method_k(parts),
+        "method_k": _method_k(model),
         "variance_kept": float(pca.variance_kept[-1]) if pca.k else None,
-        "metric": calibration and matcher and matcher.gallery.metric,
+        "metric": calibration and recogniser and recogniser.gallery.metric,
         "false_accept": float(options.false_accept),
         "threshold": calibration and calibration.threshold,
         "threshold_source": calibration and calibration.source,
@@ -39,19 +41,19 @@ def info(parts: Parts) -> dict[str, Any]:
     }
 
 
-def headline(parts: Parts) -> str:
-    roster, (height, width) = parts["roster"], parts["framing"].shape
-    faces = counted(len(roster.people), "face")
-    if not roster.names:
-        method = f"{parts['options'].method}, " if parts["matcher"] else ""
+def headline(model: Trained) -> str:
+    training, (height, width) = model.training, model.shape
+    faces = counted(len(training.people), "face")
+    if not training.names:
+        method = f"{model.method}, " if model.recogniser else ""
         return f"{method}{faces} without names, at {width}x{height}"
-    people = counted(len(roster.names), "person", "people")
-    return f"{parts['options'].method}, {faces} of {people}, at {width}x{height}"
+    people = counted(len(training.names), "person", "people")
+    return f"{model.method}, {faces} of {people}, at {width}x{height}"
 
 
-def what_was_learnt(parts: Parts) -> list[str]:
+def what_was_learnt(model: Trained) -> list[str]:
     """Sentences on the eigenfaces and on how far the threshold can be trusted."""
-    pca, asked = parts["eigenfaces"], parts["options"].k
+    pca, asked = model.eigenfaces, model.options.k
     lines = ["The faces do not differ, so there are no eigenfaces."]
     if pca.k:
         lines = [
@@ -59,33 +61,38 @@ def what_was_learnt(parts: Parts) -> list[str]:
         ]
     if isinstance(asked, int | np.integer) and asked > pca.k:
         lines.append(f"{asked} were asked for, but these faces have only {pca.k}.")
-    if asked != parts["options"].k_for(parts["roster"].people):
+    if asked != model.options.k_for(model.training.people):
         lines.append(KNEE_FOR_CV)
-    return lines + _on_the_method(parts) + _on_the_threshold(parts)
+    return lines + _on_the_method(model) + _on_the_threshold(model)
 
 
-def _method_k(parts: Parts) -> int | None:
+def _method_k(model: Trained) -> int | None:
     """The length of the method's codes, unless it compares features and so has no k."""
-    matcher, method = parts["matcher"], METHODS[parts["options"].method]
-    return matcher.gallery.points.shape[1] if matcher and not method.features else None
+    recogniser, method = model.recogniser, METHODS[model.method]
+    return recogniser.gallery.points.shape[1] if recogniser and method.uses_pixels else None
 
 
-def _on_the_method(parts: Parts) -> list[str]:
-    options, matcher, k = parts["options"], parts["matcher"], _method_k(parts)
+def _on_the_method(model: Trained) -> list[str]:
+    options, recogniser, k = model.options, model.recogniser, _method_k(model)
     method = METHODS[options.method]
-    if matcher is None or k is None or method.is_eigenfaces:
+    if recogniser and options.k is not None and not method.uses_pixels:
+        return [
+            f"k sets only how many eigenfaces there are to project on and draw. {method.name} "
+            "compares other features, so k plays no part in recognition."
+        ]
+    if recogniser is None or k is None or model.options.is_eigenfaces:
         return []
     line = f"{method.name} has {counted(k, 'component')}"
-    asked = options.k if isinstance(options.k, int | np.integer) else parts["eigenfaces"].k
+    asked = options.k if isinstance(options.k, int | np.integer) else model.eigenfaces.k
     if options.k is not None and k < asked:
-        cause = "its limit" if k == method.most_k else "all that it finds in these faces"
+        cause = "its limit" if k == method.limits.most_k else "all that it finds in these faces"
         line += f", not {asked:,}: that is {cause}"
-    remarks = matcher.subspace.fit_notes() if isinstance(matcher.subspace, Reporting) else []
+    remarks = recogniser.subspace.fit_notes() if isinstance(recogniser.subspace, Reporting) else []
     return [f"{line}.", *remarks]
 
 
-def _on_the_threshold(parts: Parts) -> list[str]:
-    calibration = parts["calibration"]
+def _on_the_threshold(model: Trained) -> list[str]:
+    calibration = model.calibration
     if calibration is None:
         return ["The faces have no names, so the model can do everything but name them."]
     better = "three or more people with two or more photos each, or --strangers"
@@ -97,10 +104,22 @@ def _on_the_threshold(parts: Parts) -> list[str]:
     if calibration.source == "fixed":
         line = f"a fixed, cautious one. Learning a better one takes {better}"
     else:
-        rate = f"{100 * parts['options'].false_accept:g}%"
+        rate = f"{100 * model.options.false_accept:g}%"
         evidence = "the strangers" if calibration.source == "strangers" else "held-out people"
         line = f"set from {evidence} so that at most {rate} of strangers' photos get a name"
     lines = [f"Threshold {calibration.threshold:.4g}, {line}."]
     if (share := calibration.expected_named) is not None:
         lines.append(f"It expects to name about {share:.0%} of new photos of its own people.")
     return lines
+
+
+def as_html(model: Trained) -> str:
+    """What the model was trained on, its mean face and its first eigenfaces."""
+    pca, levels = model.eigenfaces, model.normaliser.value_range
+    pictures = [image_html(picture(model, pca.mean), "mean face", *levels)]
+    for number, row in enumerate(pca.components[:7], 1):
+        reach = float(np.abs(row).max())
+        pictures.append(image_html(row.reshape(model.shape), f"eigenface {number}", -reach, reach))
+    learnt = text_html(" ".join(what_was_learnt(model)))
+    heading = text_html(headline(model))
+    return f"<div><p><b>{heading}</b></p><p>{' '.join(pictures)}</p><p>{learnt}</p></div>"

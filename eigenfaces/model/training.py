@@ -1,21 +1,23 @@
-"""From a user's data to a model."""
+"""From a user's data to a model: load the faces, then fit."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from eigenfaces.arrays import Shape
-from eigenfaces.datasets.cropping import inspect_all, one_face_each
-from eigenfaces.datasets.load import Data, load_faces
+from eigenfaces.datasets.faces import Faces
+from eigenfaces.datasets.listing import Data, list_data
+from eigenfaces.datasets.load import load_faces
+from eigenfaces.datasets.reading import inspect_all, one_face_each
+from eigenfaces.datasets.training_set import TrainingSet
 from eigenfaces.detection.template import fit_template
 from eigenfaces.errors import InputError
-from eigenfaces.model import inputs
-from eigenfaces.model.fit import fit, known_to_be_strangers, memory_needed
+from eigenfaces.io.entries import Listing
+from eigenfaces.model.fit import fit, memory_needed, without_known
 from eigenfaces.model.model import Model
-from eigenfaces.model.options import K, Options
-from eigenfaces.model.roster import Photo, photos_of
 from eigenfaces.recognition.calibration import FEWEST_STRANGERS
 from eigenfaces.recognition.methods import DEFAULT_METHOD
+from eigenfaces.recognition.options import K, Options
 from eigenfaces.recognition.thresholds import DEFAULT_FALSE_ACCEPT
 from eigenfaces.text import counted
 
@@ -39,9 +41,40 @@ def train(
 ) -> Model:
     """Learn the eigenfaces of a data set and, if its faces have names, a recogniser.
 
-    `k` is a count of components, a share of the variance, "knee" or "cv". The threshold is set so
-    that at most `false_accept` of strangers' photos get a name; `strangers` are faces of other
-    people to set it with. The other arguments are those of `load_faces`.
+    Parameters
+    ----------
+    data : path, Faces, array or sequence of images
+        A folder with a folder for each person, or anything else that `load_faces` takes.
+    labels : sequence, optional
+        A name for each face, in place of the data's own.
+    method : str
+        How faces are recognised: "robust", "eigenfaces" for the textbook method, or another of
+        those that `eigenfaces methods` lists. Every model also holds the pixel eigenfaces.
+    k : int, float, "knee" or "cv", optional
+        How many eigenfaces to keep: a count, a share of the variance, or a rule to choose by. The
+        default is all, up to 500. It plays no part in how "robust" recognises.
+    normalize : str
+        How light and contrast are evened out before PCA, such as "standardize" or "equalize".
+    metric : str, optional
+        The distance between faces, such as "euclidean" or "cosine". Each method has its default.
+    false_accept : float
+        The threshold is set so that at most this share of strangers' photos get a name.
+    strangers : data, optional
+        Faces of other people, to set the threshold with.
+    size, detect, label_pattern, exclude, shape, strict
+        How to read the data; see `load_faces`.
+
+    Returns
+    -------
+    Model
+        Its `notes` say how the data was read, and what was skipped.
+
+    Examples
+    --------
+    >>> import eigenfaces as ef
+    >>> faces = ef.load_faces(ef.sample_folder()).take(range(30))
+    >>> ef.train(faces, method="eigenfaces", k=10)
+    <Model: eigenfaces, 30 faces of 3 people, at 92x112>
     """
     options = Options(method, k, normalize, metric, false_accept)
     faces = load_faces(
@@ -55,20 +88,27 @@ def train(
         strict=strict,
         need=memory_needed,
     )
-    photos, notes = photos_of(faces), faces.summary()
-    outsiders: list[Photo] = []
+    training, others, notes = TrainingSet.of(faces), None, faces.summary()
     if strangers is not None:
-        listing = inputs.labelled(strangers, shape or faces.framing.shape, exclude)
-        infos, template = inspect_all(listing.entries), fit_template(faces.images)
-        others = one_face_each(listing, infos, faces.framing, template, strict)
-        are_faces = np.flatnonzero(template.likeness(others.images) >= template.floor)
-        outsiders = known_to_be_strangers(photos_of(others.take(are_faces)), photos)
-        notes += [f"Strangers: {counted(len(outsiders), 'face')}.", *others.summary()[1:]]
-        if unfit := len(others) - len(outsiders):
-            notes.append(f"Left out {unfit} of the strangers, as known or as no face.")
-        if len({photo.digest for photo in outsiders}) < FEWEST_STRANGERS:
-            raise InputError(
-                f"Only {len(outsiders)} of the strangers' {counted(len(others), 'face')} can be "
-                f"used. Give {FEWEST_STRANGERS} or more faces, of no known name or photo."
-            )
-    return Model(fit(photos, outsiders, faces.framing, options), notes)
+        listing = list_data(strangers, exclude=exclude, crop_shape=shape or faces.cropping.shape)
+        others, more_notes = _load_strangers(listing, faces, training, strict)
+        notes += more_notes
+    return Model(fit(training, others, faces.cropping, options), notes)
+
+
+def _load_strangers(
+    listing: Listing, known: Faces, training: TrainingSet, strict: bool
+) -> tuple[TrainingSet, list[str]]:
+    infos, template = inspect_all(listing.entries), fit_template(known.images)
+    faces = one_face_each(listing, infos, known.cropping, template, strict)
+    are_faces = np.flatnonzero(template.likeness(faces.images) >= template.floor)
+    strangers = without_known(TrainingSet.of(faces.take(are_faces)), training)
+    if len(strangers.without_copies()) < FEWEST_STRANGERS:
+        raise InputError(
+            f"Only {len(strangers)} of the strangers' {counted(len(faces), 'face')} can be "
+            f"used. Give {FEWEST_STRANGERS} or more faces, of no known name or photo."
+        )
+    notes = [f"Strangers: {counted(len(strangers), 'face')}.", *faces.summary()[1:]]
+    if unfit := len(faces) - len(strangers):
+        notes.append(f"Left out {unfit} of the strangers, as known or as no face.")
+    return strangers, notes

@@ -7,9 +7,9 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from eigenfaces.datasets.faces import Faces
+from eigenfaces.datasets.listing import Data
 from eigenfaces.errors import InputError
 from eigenfaces.evaluation.embedding import check_embedding
-from eigenfaces.model.inputs import Images
 from eigenfaces.model.model import Model
 from eigenfaces.plots import basis, curves, space
 
@@ -24,7 +24,7 @@ KINDS: dict[str, Callable[..., Figure]] = {
 }
 
 
-def plot(model: Model, kind: str, data: Images | None = None, **options: Any) -> Figure:
+def plot(model: Model, kind: str, data: Data | None = None, **options: Any) -> Figure:
     """One of the `KINDS` of figure. `data` are faces that the model has not seen."""
     check_options(kind, options if data is None else {"data": data, **options})
     if not model.eigenfaces.k and kind != "eigenfaces":
@@ -33,7 +33,7 @@ def plot(model: Model, kind: str, data: Images | None = None, **options: Any) ->
             "Add photos."
         )
     if data is not None:
-        cropped = isinstance(data, Faces) and data.framing.shape == model.shape
+        cropped = isinstance(data, Faces) and data.cropping.shape == model.shape
         options["data"] = data if cropped else model.load_faces(data)
     return KINDS[kind](model, **options)
 

@@ -51,7 +51,7 @@ def recognitions(
     height = top + math.ceil(len(shown) / columns) * step
     figure, axes = canvas(width, height, "Each face beside the nearest known ones", " ".join(notes))
     for place, index in enumerate(searched):
-        photo = read_grey(sources[index], model.parts["framing"].levels, at_least=int(110 * slot))
+        photo = read_grey(sources[index], model.cropping.levels, at_least=int(110 * slot))
         room = place % across * slot, place // across * photo_step, slot, photo_step - 0.45
         _draw_photo(axes, photo, answers[index], *room)
     for place, answer in enumerate(shown):

@@ -84,7 +84,7 @@ def rebuild(
     crop, hidden = model.crop(image), None if mask is None else model.read_mask(mask)
     if mask is not None and hidden is not None and not hidden.any():
         raise InputError(f"{describe(mask)} hides nothing. Make the pixels to fill in white in it.")
-    steps = reconstruct(model.parts, crop, asked, basis, hidden)
+    steps = reconstruct(model, crop, asked, basis, hidden)
     notes = []
     if counts is None:
         steps = list({step.k: step for step in steps}.values())
@@ -97,7 +97,7 @@ def rebuild(
         model.normalized(crop),
         None if hidden is None else hidden > 0,
         steps,
-        model.parts["normaliser"].value_range,
+        model.normaliser.value_range,
         notes,
     )
 

@@ -27,10 +27,12 @@ class Shown(NamedTuple):
 
 
 def training_faces(model: Model, most: int) -> Shown:
-    roster = model.parts["roster"]
-    chosen = several_each(roster.people, most)
-    labels = [roster.names[person] if roster.names else None for person in roster.people[chosen]]
-    note = _some_of(len(chosen), len(roster.people), "training face")
+    training = model.training
+    chosen = several_each(training.people, most)
+    labels = [
+        training.names[person] if training.names else None for person in training.people[chosen]
+    ]
+    note = _some_of(len(chosen), len(training.people), "training face")
     return Shown(model.images[chosen], labels, f"{note}.")
 
 
@@ -38,7 +40,7 @@ def unseen_faces(model: Model, data: Faces | None, most: int) -> Shown:
     """The faces of the data that the model was not trained on, of which there may be none."""
     if data is None:
         return Shown(np.empty((0, *model.shape), np.uint8), [], "")
-    new = np.flatnonzero(~np.isin(data.digests, model.parts["roster"].digests))
+    new = np.flatnonzero(~np.isin(data.digests, model.training.digests))
     chosen = new[evenly(len(new), most)]
     note = _some_of(len(chosen), len(new), "unseen face")
     if seen := len(data) - len(new):
@@ -55,7 +57,7 @@ def basis_name(model: Model, basis: str) -> str:
 
 
 def codec_of(model: Model, basis: str) -> Codec:
-    subspace = subspace_of(model.parts, basis)
+    subspace = subspace_of(model, basis)
     if not isinstance(subspace, Reconstructing):
         raise InputError(
             f"{model.method} cannot turn its codes back into pixels. Leave out --basis method."
@@ -67,15 +69,15 @@ def score_statistics(model: Model, basis: str) -> tuple[Floats, Floats]:
     """The mean and the variance of the training faces' scores on each component."""
     if basis == "eigenfaces":
         return np.zeros(model.eigenfaces.k), model.eigenfaces.eigenvalues
-    scores = scores_of(model.parts, training_faces(model, _FOR_STATISTICS).crops, None, basis)
+    scores = scores_of(model, training_faces(model, _FOR_STATISTICS).crops, None, basis)
     return scores.mean(axis=0), scores.var(axis=0, ddof=1)
 
 
 def check_components(model: Model, basis: str, numbers: Sequence[int], available: int) -> None:
     method, remedy = METHODS[basis_name(model, basis)], "train with more faces or a larger -k"
-    if method.supervised and available == len(model.people) - 1:
+    if method.limits.needs_names and available == len(model.people) - 1:
         remedy = f"add people: {method.name} has one component fewer than there are people"
-    elif method.features:
+    elif not method.uses_pixels:
         remedy = "train with more faces"
     for number in numbers:
         if not isinstance(number, Integral) or not 1 <= number <= available:

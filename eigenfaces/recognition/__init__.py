@@ -1,1 +1,1 @@
-"""Features, the table of methods, the matcher, splits and thresholds."""
+"""From crops and names to a recogniser: the methods, the nearest neighbour, and thresholds."""

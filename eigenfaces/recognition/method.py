@@ -1,69 +1,112 @@
-"""What a row in the table of methods says."""
+"""What a method is, and the recogniser that fitting one gives."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from numbers import Integral
+from typing import ClassVar, NamedTuple, Protocol
 
-from eigenfaces.arrays import Floats, Indices, LazyRows, Pixels, evenly
+import numpy as np
+
+from eigenfaces.arrays import Floats, Indices, LazyRows, Pixels, Rows, blocks
+from eigenfaces.errors import InputError
+from eigenfaces.features.normalise import Normaliser
+from eigenfaces.parallel import with_progress
+from eigenfaces.recognition.gallery import Gallery, fit_gallery
 from eigenfaces.recognition.splits import several_each
-from eigenfaces.recognition.thresholds import Fixed, Tail
+from eigenfaces.recognition.thresholds import Defaults
 from eigenfaces.subspaces.examples import Examples, Subspace
 
-Describe = Callable[[Pixels], Floats]
-
-_KEPT_PIXELS = 2**27  # rows for more pixels than this are computed anew when needed
-_KEPT_FACES = 10_000
-_NUISANCE_FACES = 64
+# The rows of a larger data set are not kept in memory, but computed again whenever they are needed.
+_KEPT_PIXELS, _KEPT_FACES = 2**27, 10_000
 
 
-class Features(NamedTuple):
-    describe: Describe
-    nuisances: Describe
+class Features(Protocol):
+    """A way to turn crops into rows of numbers: a `Normaliser` of pixels, or a `Descriptor`."""
+
+    def rows(self, crops: Pixels) -> Floats:
+        """(n, h, w) crops to (n, d) rows."""
+        ...
 
 
-class Prior(NamedTuple):
-    """What a method knows of its own distances, whatever the data."""
+@dataclass(frozen=True, eq=False)
+class Recogniser:
+    """The way from a crop to its nearest known face: crop -> row -> code -> neighbour."""
 
-    tail: Tail
-    # To name a face and to verify a pair: with one person known, and with more.
-    alone: tuple[Fixed, Fixed]
-    several: tuple[Fixed, Fixed]
+    features: Features
+    subspace: Subspace
+    gallery: Gallery
+
+    def encode(self, crops: Pixels) -> Floats:
+        """(n, h, w) crops to the (n, k) codes that the gallery compares."""
+        return self.subspace.encode(self.features.rows(crops))
+
+
+class Limits(NamedTuple):
+    """What a method can do in good time, and what it cannot do without."""
+
+    most_faces: int | None = None  # more are refused
+    most_k: int | None = None
+    learns_from: int | None = None  # of more faces than this, it is fitted on a sample
+    held_out_people: int = 40  # the threshold is chosen by refitting without so many people
+    needs_names: bool = False  # and two photos of someone
 
 
 @dataclass(frozen=True)
 class Method:
+    """A row in the table of methods. This class works on pixels; `Robust` overrides that."""
+
     name: str
     summary: str
-    # From examples and the count of components asked for, if any.
-    fit: Callable[[Examples, int | None], Subspace]
-    stores: type  # what `fit` returns
+    fit: Callable[[Examples, int | None], Subspace]  # given the k that was asked for, if any
+    subspace_type: type  # what `fit` returns, so that a model file can be read back
     metric: str = "euclidean"
-    features: Features | None = None  # None: the normalised pixels
-    is_eigenfaces: bool = False  # its subspace is the one that every model has
-    isotropic: bool = False  # it sees only lengths and angles, so rows may be rotated
-    supervised: bool = False  # it cannot do without names, and two photos of someone
-    most_faces: int | None = None  # more are refused
-    most_k: int | None = None  # more would take minutes
-    fit_sample: int | None = None  # it is fitted on this many faces at most
-    held_out_people: int = 40  # calibration stops refitting once it has seen so many
-    pull: float = 0  # how far each known photo is drawn towards its person's mean
-    long_codes: bool = False  # the gallery keeps only their principal components
-    prior: Prior | None = None  # for the default metric
+    limits: Limits = Limits()  # noqa: RUF009 - a named tuple cannot be changed
+    isotropic: bool = False  # it sees only lengths and angles, so its rows may be rotated
 
-    def describe(self, crops: Pixels, pixels: Describe) -> Floats:
-        """Crops as this method's rows; `pixels` is the model's normalisation."""
-        return (self.features.describe if self.features else pixels)(crops)
+    features_type: ClassVar[type] = Normaliser
+    default_thresholds: ClassVar[Defaults | None] = None
 
-    def examples(self, crops: Pixels, people: Indices, pixels: Describe) -> Examples:
-        lazy = LazyRows(crops, lambda batch: self.describe(batch, pixels))
-        rows = lazy[:] if crops.size <= _KEPT_PIXELS and len(crops) <= _KEPT_FACES else lazy
+    @property
+    def uses_pixels(self) -> bool:
+        """Whether it compares normalised pixels, so that `k` and `normalize` matter to it."""
+        return self.features_type is Normaliser
+
+    def check_limits(self, faces: int, k: object = None) -> None:
+        most_faces, most_k = self.limits.most_faces, self.limits.most_k
+        if most_k is not None and isinstance(k, Integral) and int(k) > most_k:
+            raise InputError(
+                f"{self.name} takes a k of up to {most_k}, and {k} was asked for. "
+                "Use a smaller -k, or the method eigenfaces."
+            )
+        if most_faces is not None and faces > most_faces:
+            raise InputError(
+                f"{self.name} takes up to {most_faces:,} faces, and there are {faces:,}. "
+                "Use fewer, or the method robust or eigenfaces."
+            )
+
+    def features(self, normaliser: Normaliser) -> Features:
+        return normaliser
+
+    def examples(self, features: Features, crops: Pixels, people: Indices) -> Examples:
+        rows = LazyRows(crops, features.rows)
+        fits_in_memory = crops.size <= _KEPT_PIXELS and len(crops) <= _KEPT_FACES
         shape = crops.shape[1], crops.shape[2]
-        if self.features is None:
-            return Examples(rows, people, shape)
-        fitted = self.fitted_on(people)
-        chosen = fitted[evenly(len(fitted), _NUISANCE_FACES)]
-        return Examples(rows, people, shape, self.features.nuisances(crops[chosen]), people[chosen])
+        return Examples(rows[:] if fits_in_memory else rows, people, shape)
 
-    def fitted_on(self, people: Indices) -> Indices:
-        """The rows that the method is fitted on."""
-        return several_each(people, self.fit_sample or len(people))
+    def sample(self, people: Indices) -> Indices:
+        """The places of the faces that it is fitted on."""
+        return several_each(people, self.limits.learns_from or len(people))
+
+    def subspace(self, examples: Examples, k: int | None) -> Subspace:
+        sample = self.sample(examples.people)
+        return self.fit(examples.take(sample) if len(sample) < len(examples.rows) else examples, k)
+
+    def gallery(self, subspace: Subspace, examples: Examples, metric: str) -> Gallery:
+        return fit_gallery(metric, encode(subspace, examples.rows), examples.people)
+
+
+def encode(subspace: Subspace, rows: Rows, basis: Floats | None = None) -> Floats:
+    """The codes of any number of rows, or their scores on a `basis`, a block at a time."""
+    pieces = list(blocks(*rows.shape))
+    codes = (subspace.encode(rows[b]) for b in with_progress(pieces, "Projecting", len(pieces)))
+    return np.concatenate([each if basis is None else each @ basis.T for each in codes])

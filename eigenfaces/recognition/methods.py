@@ -3,9 +3,8 @@
 from functools import partial
 
 from eigenfaces.errors import InputError
-from eigenfaces.features.descriptor import describe_faces, describe_nuisances
-from eigenfaces.recognition.method import Features, Method, Prior
-from eigenfaces.recognition.thresholds import Fixed, Tail
+from eigenfaces.recognition.method import Limits, Method
+from eigenfaces.recognition.robust import ROBUST
 from eigenfaces.subspaces.autoencoder import Autoencoder, fit_autoencoder
 from eigenfaces.subspaces.dct import DCT, fit_dct
 from eigenfaces.subspaces.factor_analysis import FactorAnalysis, fit_factor_analysis
@@ -16,33 +15,16 @@ from eigenfaces.subspaces.nmf import NMF, fit_nmf
 from eigenfaces.subspaces.pca import PCA, fit_pca
 from eigenfaces.subspaces.ppca import PPCA, fit_ppca
 from eigenfaces.subspaces.svd import SVD, fit_svd
-from eigenfaces.subspaces.whitening import Whitening, fit_whitening
 
 DEFAULT_METHOD = "robust"
 
 _TABLE = [
-    Method(
-        "robust",
-        "Gabor features, with the variation within each person shrunk",
-        lambda examples, _: fit_whitening(examples),
-        Whitening,
-        metric="cosine",
-        features=Features(describe_faces, describe_nuisances),
-        fit_sample=1500,
-        pull=0.75,
-        long_codes=True,
-        prior=Prior(
-            Tail(length=0.021, weight=10),
-            alone=(Fixed(0.034, 0.15), Fixed(0.04, 0.15)),
-            several=(Fixed(0.9, 0.025), Fixed(0.38, 0.1)),
-        ),
-    ),
+    ROBUST,
     Method(
         "eigenfaces",
         "the textbook method: PCA of the pixels",
         lambda examples, k: fit_pca(examples.rows, k),
         PCA,
-        is_eigenfaces=True,
         isotropic=True,
     ),
     Method(
@@ -50,8 +32,7 @@ _TABLE = [
         "regularised linear discriminants, after PCA",
         fit_fisherfaces,
         Fisherfaces,
-        supervised=True,
-        fit_sample=1500,
+        limits=Limits(needs_names=True, learns_from=1500),
     ),
     Method("ppca", "probabilistic PCA, with a likelihood", fit_ppca, PPCA, metric="cosine"),
     Method(
@@ -60,10 +41,7 @@ _TABLE = [
         fit_factor_analysis,
         FactorAnalysis,
         metric="cosine",
-        most_faces=20_000,
-        most_k=500,
-        fit_sample=1500,
-        held_out_people=16,
+        limits=Limits(most_faces=20_000, most_k=500, learns_from=1500, held_out_people=16),
     ),
     Method(
         "kernel-pca",
@@ -71,7 +49,7 @@ _TABLE = [
         fit_kernel_pca,
         KernelPCA,
         isotropic=True,
-        most_faces=5000,
+        limits=Limits(most_faces=5000),
     ),
     Method(
         "kernel-pca-poly",
@@ -79,7 +57,7 @@ _TABLE = [
         partial(fit_kernel_pca, kernel="polynomial"),
         KernelPCA,
         isotropic=True,
-        most_faces=5000,
+        limits=Limits(most_faces=5000),
     ),
     Method(
         "nmf",
@@ -87,10 +65,7 @@ _TABLE = [
         fit_nmf,
         NMF,
         metric="cosine",
-        most_faces=20_000,
-        most_k=100,
-        fit_sample=1500,
-        held_out_people=16,
+        limits=Limits(most_faces=20_000, most_k=100, learns_from=1500, held_out_people=16),
     ),
     Method(
         "ica",
@@ -99,8 +74,7 @@ _TABLE = [
         ICA,
         metric="cosine",
         isotropic=True,
-        most_faces=20_000,
-        most_k=500,
+        limits=Limits(most_faces=20_000, most_k=500),
     ),
     Method(
         "autoencoder",
@@ -108,9 +82,7 @@ _TABLE = [
         fit_autoencoder,
         Autoencoder,
         metric="cosine",
-        most_faces=20_000,
-        most_k=200,
-        held_out_people=8,
+        limits=Limits(most_faces=20_000, most_k=200, held_out_people=8),
     ),
     Method("svd", "eigenfaces without taking the mean face away", fit_svd, SVD, isotropic=True),
     Method("dct", "a fixed basis of cosines, with nothing learnt", fit_dct, DCT),

@@ -2,7 +2,7 @@
 
 A plain quantile fails with few people: four cannot show what one in a hundred does. So the tail
 is modelled. Below their median, strangers' log distances are taken to thin out exponentially. The
-tail's length is itself uncertain, being seen in so few people, and averaging over that doubt turns
+tail's length is itself uncertain, being seen in so few people, and allowing for that turns
 the exponential into a Pareto tail: the fewer the people, the more cautious the threshold.
 """
 
@@ -32,6 +32,15 @@ class Fixed(NamedTuple):
 
     def at(self, rate: float) -> float:
         return float(self.at_one_percent * (rate / 0.01) ** self.tail_length)
+
+
+class Defaults(NamedTuple):
+    """What a method knows beforehand of strangers' distances, by its own metric."""
+
+    tail: Tail
+    # The thresholds to name a face and to verify a pair: with one person known, and with more.
+    alone: tuple[Fixed, Fixed]
+    several: tuple[Fixed, Fixed]
 
 
 def predict_threshold(distances: Floats, people: int, rate: float, prior: Tail) -> float:

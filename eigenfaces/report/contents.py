@@ -29,36 +29,36 @@ def faces_to_show(model: Model, probes: Sequence[Probe], room: int) -> list[int]
 
     The faces nearest to the probes are always among them.
     """
-    roster = model.parts["roster"]
+    training = model.training
     nearest = {each.index for probe in probes if probe.answer for each in probe.answer.candidates}
     room -= len(probes)
-    if len(roster.people) > room:
+    if len(training.people) > room:
         room -= len(nearest)
-    chosen = nearest.union(several_each(roster.people, room).tolist())
-    return sorted(chosen, key=lambda i: (roster.people[i], natural_key(roster.paths[i]), i))
+    chosen = nearest.union(several_each(training.people, room).tolist())
+    return sorted(chosen, key=lambda i: (training.people[i], natural_key(training.paths[i]), i))
 
 
 def page_data(
     model: Model, space: PageSpace, chosen: Sequence[int], probes: Sequence[Probe]
 ) -> dict[str, Any]:
     """The arrays have a row for each training face chosen, then one for each face of the probes."""
-    roster, pca = model.parts["roster"], space.pca
+    training, pca = model.training, space.pca
     crops = [model.images[i] for i in chosen] + [probe.face.crop for probe in probes if probe.face]
     pictures, scores, errors = space.project(np.array(crops))
     distinct: dict[bytes, int] = {}  # a probe that is also a training face is stored once
     places = [distinct.setdefault(picture.tobytes(), len(distinct)) for picture in pictures]
     basis, steps = quantise(space.basis, scores)
-    shown = np.unique(roster.people[chosen]).tolist() if roster.names else []
+    shown = np.unique(training.people[chosen]).tolist() if training.names else []
     people = {person: place for place, person in enumerate(shown)}
-    shares = model.parts["spectrum"] / (pca.total_variance or 1)
+    shares = model.spectrum / (pca.total_variance or 1)
     return {
         "height": space.shape[0],
         "width": space.shape[1],
         "span": space.span,
         "threshold": model.threshold,
-        "people": [_text(roster.names[person]) for person in shown],
+        "people": [_text(training.names[person]) for person in shown],
         "faces": [
-            {"image": _short(roster.paths[i]), "person": people.get(int(roster.people[i]))}
+            {"image": _short(training.paths[i]), "person": people.get(int(training.people[i]))}
             for i in chosen
         ],
         "probes": _describe(model, probes, chosen, people),
@@ -81,10 +81,10 @@ def page_data(
 def _describe(
     model: Model, probes: Sequence[Probe], chosen: Sequence[int], people: dict[int, int]
 ) -> list[dict[str, Any]]:
-    roster = model.parts["roster"]
+    training = model.training
     rows = {index: row for row, index in enumerate(chosen)}
-    known = {name: person for person, name in enumerate(roster.names)}
-    trained_on = set(roster.digests.tolist())
+    known = {name: person for person, name in enumerate(training.names)}
+    trained_on = set(training.digests.tolist())
     # Folders that bear no known person's name may not be named after people at all.
     judged = model.threshold is not None and any(probe.label in known for probe in probes)
 

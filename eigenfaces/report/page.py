@@ -8,8 +8,8 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from eigenfaces.datasets.listing import Data
 from eigenfaces.files import PathLike, written_whole
-from eigenfaces.model.inputs import Images
 from eigenfaces.model.model import Model
 from eigenfaces.model.summary import what_was_learnt
 from eigenfaces.recognition.methods import METHODS
@@ -52,7 +52,7 @@ class Report:
 def write_report(
     model: Model,
     path: PathLike,
-    probes: Images | None = None,
+    probes: Data | None = None,
     credit: str | None = None,
     strict: bool = False,
 ) -> Report:
@@ -122,7 +122,7 @@ def _render(model: Model, data: dict[str, Any], report: Report, credit: str | No
         report=report,
         info=model.info(),
         method=METHODS[model.method],
-        learnt=what_was_learnt(model.parts),
+        learnt=what_was_learnt(model),
         credit=credit and printable(" ".join(credit.split())),
     )
     return page.encode()

@@ -23,7 +23,7 @@ class PageSpace:
     """The leading eigenfaces, and faces projected on them, at the size that the page shows."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self._normaliser = model, model.parts["normaliser"]
+        self._model, self._normaliser = model, model.normaliser
         self.pca = model.eigenfaces.first(COMPONENTS)
         self._black, white = self._normaliser.value_range
         self.span = white - self._black

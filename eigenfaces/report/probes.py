@@ -1,20 +1,18 @@
 """Read the probes, and ask the model about each face in them."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
 from eigenfaces.arrays import Shape, evenly
-from eigenfaces.datasets.cropping import nothing_usable
-from eigenfaces.datasets.faces import problem
-from eigenfaces.detection.framing import Face
+from eigenfaces.datasets.listing import Data, list_data
+from eigenfaces.datasets.reading import nothing_usable
+from eigenfaces.detection.cropping import Face
 from eigenfaces.errors import InputError
-from eigenfaces.io.entries import Entry, Listing
-from eigenfaces.model import inputs
+from eigenfaces.io.entries import Entry, Listing, problem
 from eigenfaces.model.answers import name_crops
+from eigenfaces.model.fit import faces_found
 from eigenfaces.model.model import Model
 from eigenfaces.model.results import Recognition
 
@@ -39,21 +37,10 @@ class Probes:
     notes: list[str]  # for the user alone, as they give paths on this machine
 
 
-def list_probes(data: inputs.Images, shape: Shape) -> Listing:
+def list_probes(data: Data, crop_shape: Shape, shape: Shape | None = None) -> Listing:
     """The images, with their names if they have any. Of split data, the half for testing."""
-    if not isinstance(data, str | os.PathLike) or not Path(data).exists():
-        listing = inputs.labelled(data, shape)
-        return listing.test or listing
-    try:
-        named = inputs.labelled(data, shape)
-    except InputError:  # it is unclear who is who, but probes need no names
-        return inputs.many(data, shape)
-    left_out = {skip.location for skip in named.skipped if not skip.damaged}
-    left_out -= {entry.location for entry in named.entries}
-    if named.test or not left_out:
-        return named.test or named
-    loose = [entry for entry in inputs.many(data, shape).entries if entry.location in left_out]
-    return replace(named, entries=named.entries + loose)
+    listing = list_data(data, shape=shape, crop_shape=crop_shape, probes=True)
+    return listing.test or listing
 
 
 def read_probes(model: Model, listing: Listing, most: int, strict: bool) -> Probes:
@@ -61,7 +48,7 @@ def read_probes(model: Model, listing: Listing, most: int, strict: bool) -> Prob
     if not listing.entries:
         raise InputError("No probes were given. Give at least one image, or leave them out.")
     entries = [listing.entries[i] for i in evenly(len(listing.entries), most)]
-    results = list(inputs.faces_found(model.parts, entries))
+    results = list(faces_found(model, entries))
     unreadable = [str(each) for each in results if isinstance(each, InputError)]
     if len(unreadable) == len(entries):
         raise nothing_usable(len(entries), unreadable[0])
@@ -94,5 +81,5 @@ def _answered(model: Model, probes: Sequence[Probe]) -> list[Probe]:
     crops = np.array([probe.face.crop for probe in probes if probe.face])
     if not model.people or not len(crops):
         return list(probes)
-    answers = iter(name_crops(model.parts, crops, NEAREST, model.threshold))
+    answers = iter(name_crops(model, crops, NEAREST, model.threshold))
     return [replace(probe, answer=next(answers)) if probe.face else probe for probe in probes]

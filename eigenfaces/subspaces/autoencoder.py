@@ -2,6 +2,8 @@
 
 It works on PCA scores, not pixels, which makes it small enough to learn from a few hundred faces
 in seconds. With no tanh between its layers, the best that it could do would be PCA.
+
+Hinton and Salakhutdinov (2006), Reducing the dimensionality of data with neural networks.
 """
 
 from collections.abc import Sequence

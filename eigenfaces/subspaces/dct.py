@@ -1,4 +1,7 @@
-"""The discrete cosine transform: a fixed basis that learns nothing from the faces."""
+"""The discrete cosine transform: a fixed basis that learns nothing from the faces.
+
+Ahmed, Natarajan and Rao (1974), Discrete cosine transform.
+"""
 
 from dataclasses import dataclass
 

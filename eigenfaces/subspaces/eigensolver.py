@@ -1,5 +1,7 @@
 """The largest eigenvalues of a symmetric matrix, and their eigenvectors."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +9,27 @@ Matrix = NDArray[np.float64]
 
 _BLOCK = 48  # vectors a step: enough for fast matrix products
 _TOLERANCE = 1e-5  # a residual of this share of an eigenvalue bounds its error to the same
+_NULL = 1e-11  # a float64 eigenvalue under this share of the largest is mostly rounding
+_FIRST_TRY = 500  # eigenvalues, when a share is asked for and their count is not known yet
+
+
+def leading_eigenpairs(matrix: NDArray[Any], k: int | float) -> tuple[Matrix, Matrix]:
+    """As `top_eigenpairs`, for a count or a share of the trace, and without those that are zero.
+
+    >>> leading_eigenpairs(np.diag([1.0, 6.0, 3.0]), 0.8)[0]
+    array([6., 3.])
+    """
+    matrix = matrix.astype(float, copy=False)
+    total = np.trace(matrix)
+    if not 0 < total < np.inf:
+        return np.empty(0), np.empty((0, len(matrix)))
+    values, vectors = top_eigenpairs(matrix, k if isinstance(k, int) else _FIRST_TRY)
+    if not isinstance(k, int):
+        if values.sum() < k * total and len(values) < len(matrix):
+            values, vectors = top_eigenpairs(matrix, len(matrix))
+        values = values[: np.searchsorted(np.cumsum(values), k * total) + 1]
+    count = np.count_nonzero(values > _NULL * values.max(initial=0))
+    return values[:count], vectors[:count]
 
 
 def top_eigenpairs(matrix: Matrix, count: int) -> tuple[Matrix, Matrix]:
@@ -27,7 +50,8 @@ def _dense(matrix: Matrix, count: int) -> tuple[Matrix, Matrix]:
 def _block_lanczos(matrix: Matrix, count: int) -> tuple[Matrix, Matrix] | None:
     """Solve within span(V, AV, AAV, ...), which soon holds the leading eigenvectors.
 
-    Returns None where it cannot vouch for the answer at less than a dense solve's cost.
+    This is the block Lanczos method (Golub and Underwood, 1977). It gives up and returns None if
+    the answer is not exact by the time that it has cost as much as `eigh` would.
     """
     size = len(matrix)
     most = min(size * 2 // 3, 8 * count + 32 * _BLOCK)

@@ -2,6 +2,8 @@
 
 Noisy pixels, such as those of the eyes and the face's outline, then count for less. There is no
 closed form, so it is fitted by expectation-maximisation (EM).
+
+Rubin and Thayer (1982), EM algorithms for ML factor analysis.
 """
 
 from dataclasses import dataclass

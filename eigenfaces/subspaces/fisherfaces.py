@@ -3,6 +3,8 @@
 They solve B w = s (W + e I) w, for the scatter B between people and W within them. A few photos
 cannot show every way in which a face varies, so W alone is nearly singular, and the textbook
 method (e = 0) trusts most the directions that it knows least about.
+
+Belhumeur, Hespanha and Kriegman (1997), Eigenfaces vs. Fisherfaces.
 """
 
 from dataclasses import dataclass

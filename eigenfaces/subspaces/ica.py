@@ -1,4 +1,7 @@
-"""Independent component analysis: whitened PCA scores, turned until they look least Gaussian."""
+"""Independent component analysis: whitened PCA scores, turned until they look least Gaussian.
+
+Bartlett, Movellan and Sejnowski (2002), Face recognition by independent component analysis.
+"""
 
 from dataclasses import dataclass
 

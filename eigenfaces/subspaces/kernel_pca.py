@@ -1,4 +1,7 @@
-"""Kernel PCA: the snapshot method with another measure of likeness in place of the dot product."""
+"""Kernel PCA: the snapshot method with another measure of likeness in place of the dot product.
+
+Schoelkopf, Smola and Mueller (1998), Nonlinear component analysis as a kernel eigenvalue problem.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

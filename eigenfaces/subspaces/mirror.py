@@ -2,6 +2,9 @@
 
 Turn a face into left plus right, which a mirror leaves alone, and left minus right, which it
 negates. Over faces and mirror images the two are uncorrelated, so each has a PCA of its own.
+
+Kirby and Sirovich (1990), Application of the Karhunen-Loeve procedure for the characterization of
+human faces.
 """
 
 from typing import NamedTuple

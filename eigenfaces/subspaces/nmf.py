@@ -1,4 +1,7 @@
-"""Non-negative matrix factorisation: a face as a sum of parts, with nothing ever subtracted."""
+"""Non-negative matrix factorisation: a face as a sum of parts, with nothing ever subtracted.
+
+Lee and Seung (1999), Learning the parts of objects by non-negative matrix factorization.
+"""
 
 from dataclasses import dataclass
 

@@ -1,9 +1,13 @@
 """Principal component analysis by the snapshot method.
 
-For n centred faces of d pixels in the rows of X, the eigenfaces are the eigenvectors of the
-d x d matrix X'X. With fewer faces than pixels there is a shortcut: if XX'v = s v, then
-X'X (X'v) = s (X'v). So the n x n Gram matrix XX' has the same eigenvalues, and each of its
-eigenvectors v gives an eigenface X'v, a weighted sum of the faces.
+The rows of X are n faces of d pixels, each minus the mean face. The eigenfaces are the
+eigenvectors of the d x d matrix X'X, which is huge. With fewer faces than pixels there is a
+shortcut: if XX'v = s v, then X'X (X'v) = s (X'v). So the small n x n Gram matrix G = XX' has the
+same eigenvalues, and each of its eigenvectors v gives an eigenface X'v, a weighted sum of the
+faces. `docs/methods.md` has the derivation, in the same notation.
+
+Sirovich and Kirby (1987), Low-dimensional procedure for the characterization of human faces.
+Turk and Pentland (1991), Eigenfaces for recognition.
 """
 
 from dataclasses import dataclass, replace
@@ -15,54 +19,182 @@ from numpy.typing import ArrayLike, NDArray
 
 from eigenfaces.arrays import Floats, LazyRows, Rows, blocks, column_means, squared_lengths
 from eigenfaces.errors import InputError
-from eigenfaces.subspaces.eigensolver import Matrix, top_eigenpairs
+from eigenfaces.subspaces.eigensolver import Matrix, leading_eigenpairs, top_eigenpairs
 
-DEFAULT_MOST = 500
-_NULL = 1e-11  # a float64 eigenvalue under this share of the largest is mostly rounding
-# A float32 product is off by about 2e-7 of its largest entry, and eigenvalues may be off by 1e-4.
+DEFAULT_MOST = 500  # components, when no k is given
+# A float32 product is off by about 2e-7 of its largest entry. An eigenvalue that is at least this
+# share of that entry is therefore still right to 1e-4.
 _FLOAT32_FLOOR = 5e-3
+
+
+def snapshot_pca(X: Floats, k: int | float) -> tuple[Matrix, Floats]:
+    """The snapshot trick: the eigenvalues s, (k,), and the eigenfaces U, (k, d), of centred X.
+
+    >>> snapshot_pca(np.array([[-3.0, 0, -4], [3, 0, 4]]), k=1)[0]
+    array([50.])
+    """
+    G = X @ X.T  # (n, n): the dot product of each face with each other
+    s, V = leading_eigenpairs(G, k)  # G v = s v, for each row v of V
+    weights = V / np.sqrt(s)[:, None]  # X'v has length sqrt(s), and an eigenface has length 1
+    U = weights.astype(X.dtype) @ X
+    return s, U
 
 
 @dataclass(frozen=True, eq=False)
 class PCA:
-    """A mean and the directions of most variance around it."""
+    """A mean, and the directions in which the data varies most around it. `fit_pca` makes one.
 
-    mean: Floats  # (d,)
-    components: Floats  # (k, d), orthonormal rows
-    eigenvalues: Floats  # (k,), the variance along each, divided by n - 1
-    total_variance: float  # of all directions, kept or not
+    Attributes
+    ----------
+    mean : ndarray of shape (d,)
+    components : ndarray of shape (k, d)
+        Orthonormal rows, in order of variance. For faces, these are the eigenfaces.
+    eigenvalues : ndarray of shape (k,)
+        The variance along each component, with the divisor n - 1.
+    total_variance : float
+        The variance in all directions together, whether they were kept or not.
+
+    Examples
+    --------
+    >>> pca = fit_pca([[0, 0], [3, 4], [6, 8]])
+    >>> scores = pca.encode(np.array([[9.0, 12.0]]))
+    >>> scores, pca.decode(scores)
+    (array([[10.]]), array([[ 9., 12.]]))
+    """
+
+    mean: Floats
+    components: Floats
+    eigenvalues: Floats
+    total_variance: float
 
     @property
     def k(self) -> int:
+        """The number of components."""
         return len(self.eigenvalues)
 
     @property
     def variance_kept(self) -> Floats:
-        """The share of the variance in the first 1, 2, ... k components."""
+        """The share of the variance in the first 1, 2, ... k components, as a (k,) array."""
         return (np.cumsum(self.eigenvalues) / self.total_variance).clip(max=1)
 
     def first(self, k: int | float | None) -> "PCA":
-        """The leading components: a count, a share of the variance, or all."""
+        """Keep only the leading components.
+
+        Parameters
+        ----------
+        k : int, float or None
+            A count, a share of the variance such as 0.95, or None for all.
+        """
         check_k(k)
         if k is not None and not isinstance(k, Integral):
             k = int(np.searchsorted(self.variance_kept, k)) + 1
         return replace(self, components=self.components[:k], eigenvalues=self.eigenvalues[:k])
 
     def encode(self, rows: Floats) -> Floats:
-        """Project: (n, d) rows to (n, k) scores."""
+        """Project rows onto the components.
+
+        Parameters
+        ----------
+        rows : ndarray of shape (n, d) or (d,)
+
+        Returns
+        -------
+        scores : ndarray of shape (n, k) or (k,)
+        """
         return (rows - self.mean) @ self.components.T
 
     def decode(self, scores: Floats) -> Floats:
-        """Reconstruct from the scores on as many leading components as are given."""
+        """Reconstruct rows from their scores.
+
+        Parameters
+        ----------
+        scores : ndarray of shape (n, j) or (j,)
+            The scores on the first j components, for any j up to k.
+
+        Returns
+        -------
+        rows : ndarray of shape (n, d) or (d,)
+        """
         return self.mean + scores @ self.components[: scores.shape[-1]]
 
     def distance_from_space(self, rows: Floats, scores: Floats | None = None) -> Floats:
-        """The length of what the components leave unexplained, by Pythagoras."""
+        """The distance from each row to its reconstruction.
+
+        Parameters
+        ----------
+        rows : ndarray of shape (n, d) or (d,)
+        scores : ndarray of shape (n, k) or (k,), optional
+            What `encode` gives for these rows, if that is known already.
+
+        Returns
+        -------
+        distances : ndarray of shape (n,), or a number
+        """
         centred = rows - self.mean
         scores = centred @ self.components.T if scores is None else scores
+        # The residual is at right angles to the components, so Pythagoras gives its length.
         squares = squared_lengths(centred) - squared_lengths(scores)
         distances: Floats = np.sqrt(np.maximum(squares, 0))
         return distances
+
+
+def fit_pca(rows: ArrayLike | LazyRows, k: int | float | None = None, centre: bool = True) -> PCA:
+    """Find the principal components of some rows, exactly.
+
+    Parameters
+    ----------
+    rows : array of shape (n, d)
+        One sample in each row, such as a flattened face.
+    k : int or float, optional
+        A count of components, or a share of the variance such as 0.95. The default is all, up to
+        500. Directions with no variance are dropped, so there may be fewer.
+    centre : bool
+        Whether to take the mean away first. Without that, this is a plain SVD.
+
+    Returns
+    -------
+    PCA
+        Its arrays are float32 if that type holds the input, and float64 if not.
+
+    Examples
+    --------
+    >>> pca = fit_pca([[0, 0], [3, 4], [6, 8]])
+    >>> pca.components, pca.eigenvalues
+    (array([[0.6, 0.8]]), array([25.]))
+    """
+    check_k(k)
+    data = rows if isinstance(rows, LazyRows) else np.asarray(rows)
+    if len(data.shape) != 2 or 0 in data.shape or data.dtype.kind not in "buif":
+        raise InputError(f"PCA needs (n, d) numbers, but got {data.dtype} of shape {data.shape}.")
+    n, d = data.shape
+    mean = column_means(data)
+    if not np.isfinite(mean).all():
+        raise InputError("The rows hold NaN or infinite values. Replace or remove them.")
+    if not centre:
+        mean = np.zeros(d)
+    if k is None or isinstance(k, Integral):
+        k = int(min(k or DEFAULT_MOST, n - 1 if centre else n, d))
+
+    # float32 is twice as fast, so it is tried first. The eigenvalues show if it was too coarse.
+    dtype: Any = np.float32 if np.can_cast(data.dtype, np.float32) else np.float64
+    for precision in (dtype, np.float64):
+        with np.errstate(over="ignore", invalid="ignore"):
+            if d > n:
+                X = _centred(data, mean.astype(precision))
+                (s, U), diagonal = snapshot_pca(X, k), np.vecdot(X, X)
+                del X  # it may be large, and a second try would make another
+            else:  # with more faces than pixels, X'X is itself the smaller matrix
+                scatter = _scatter(data, mean.astype(precision))
+                (s, U), diagonal = leading_eigenpairs(scatter, k), scatter.diagonal()
+        # Rounding the mean leaves a trace that looks like variance, even among identical rows.
+        noise = n * float(np.finfo(precision).eps) ** 2 * float(mean @ mean)
+        if precision == np.float64 or _float32_was_enough(s, k, diagonal, noise):
+            break
+
+    kept, divisor = np.count_nonzero(s > 100 * noise), max(n - 1, 1)
+    components = fix_signs(U[:kept].astype(dtype, copy=False))
+    total = float(diagonal.sum(dtype=float))
+    return PCA(mean.astype(dtype), components, s[:kept] / divisor, total / divisor)
 
 
 def check_k(k: object) -> None:
@@ -74,68 +206,25 @@ def check_k(k: object) -> None:
         )
 
 
-def fit_pca(rows: ArrayLike | LazyRows, k: int | float | None = None, centre: bool = True) -> PCA:
-    """Exact PCA of (n, d) rows.
-
-    `k` is a count, or a share of the variance; the default is all, up to 500. Directions with no
-    variance are dropped, so there may be fewer. The result is float32 where that holds the input.
-
-    >>> pca = fit_pca([[0, 0], [3, 4], [6, 8]])
-    >>> pca.components, pca.eigenvalues
-    (array([[0.6, 0.8]]), array([25.]))
-    """
-    check_k(k)
-    data = rows if isinstance(rows, LazyRows) else np.asarray(rows)
-    if len(data.shape) != 2 or 0 in data.shape or data.dtype.kind not in "buif":
-        raise InputError(f"PCA needs (n, d) numbers, but got {data.dtype} of shape {data.shape}.")
-    mean = column_means(data)
-    if not np.isfinite(mean).all():
-        raise InputError("The rows hold NaN or infinite values. Replace or remove them.")
-    mean *= centre
-    dtype = np.dtype(np.float32 if np.can_cast(data.dtype, np.float32) else np.float64)
-    rank = min(len(data) - centre, data.shape[1])
-    # float32 is twice as fast, and is used if the spectrum shows that it was precise enough.
-    solution = _solve(data, mean, k, rank, dtype) or _solve(data, mean, k, rank, np.dtype(float))
-    assert solution is not None
-    values, components, total = solution
-    degrees = max(len(data) - 1, 1)
-    components = fix_signs(components.astype(dtype, copy=False))
-    return PCA(mean.astype(dtype), components, values / degrees, total / degrees)
-
-
 def fix_signs(components: Floats) -> Floats:
-    """Flip rows, in place, so that each one's entry of largest magnitude is positive."""
+    """An eigenvector's sign is arbitrary, so make each row's largest entry positive, in place."""
     components[components.max(axis=1) < -components.min(axis=1)] *= -1
     return components
 
 
-def _solve(
-    rows: Rows, mean: Matrix, k: int | float | None, rank: int, dtype: np.dtype[Any]
-) -> tuple[Matrix, Floats, float] | None:
-    """Eigenvalues, eigenvectors and trace of X'X, or None if `dtype` is too coarse for them."""
-    n, d = rows.shape
-    snapshot = d > n
-    with np.errstate(over="ignore", invalid="ignore"):
-        if snapshot:
-            centred = np.empty((n, d), dtype)
-            for block in blocks(n, d):
-                np.subtract(rows[block], mean.astype(dtype), out=centred[block])
-            product = (centred @ centred.T).astype(float, copy=False)  # (n, n)
-        else:
-            product = _scatter(rows, mean.astype(dtype))  # (d, d)
-    total, single = float(np.trace(product)), dtype == np.float32
-    if single and not 1e-20 < total < np.inf:
-        return None
-    values, vectors = _leading(product, k, rank)
-    # What rounding the mean leaves behind looks like variance, even among identical rows.
-    blur = n * float(np.finfo(dtype).eps) ** 2 * float(mean @ mean)
-    if single and values.min(initial=np.inf) < _FLOAT32_FLOOR * product.max() + 1e5 * blur:
-        return None
-    real = values > _NULL * values.max(initial=0) + 1e2 * blur
-    values, vectors = values[real], vectors[real]
-    if snapshot:
-        return values, (vectors / np.sqrt(values)[:, None]).astype(dtype) @ centred, total
-    return values, vectors, total
+def _centred(rows: Rows, mean: Floats) -> Floats:
+    X = np.empty(rows.shape, mean.dtype)
+    for block in blocks(*rows.shape):
+        np.subtract(rows[block], mean, out=X[block])
+    return X
+
+
+def _float32_was_enough(s: Matrix, k: int | float, diagonal: Floats, noise: float) -> bool:
+    """Whether all the eigenvalues asked for stand well clear of the rounding errors."""
+    if not len(s) or (isinstance(k, int) and len(s) < k):
+        return False
+    underflowed = diagonal.max() < 1e-20
+    return bool(not underflowed and s[-1] >= _FLOAT32_FLOOR * diagonal.max() + 1e5 * noise)
 
 
 def _scatter(rows: Rows, mean: Floats) -> Matrix:
@@ -151,17 +240,6 @@ def _scatter(rows: Rows, mean: Floats) -> Matrix:
     del product
     scatter += np.triu(scatter, 1).T
     return scatter.T
-
-
-def _leading(product: Matrix, k: int | float | None, rank: int) -> tuple[Matrix, Matrix]:
-    if k is None or isinstance(k, Integral):
-        return top_eigenpairs(product, min(int(k or DEFAULT_MOST), rank))
-    wanted = k * np.trace(product)
-    values, vectors = top_eigenpairs(product, min(DEFAULT_MOST, rank))
-    if values.sum() < wanted and len(values) < rank:
-        values, vectors = top_eigenpairs(product, rank)
-    count = np.searchsorted(np.cumsum(values), wanted) + 1
-    return values[:count], vectors[:count]
 
 
 def snapshot_coordinates(rows: NDArray[Any]) -> Floats:

@@ -1,6 +1,8 @@
 """The singular value decomposition of the faces as they are: PCA without the centring.
 
 Its first vector is spent on pointing at the mean face, and the others are close to eigenfaces.
+
+Eckart and Young (1936), The approximation of one matrix by another of lower rank.
 """
 
 from dataclasses import dataclass

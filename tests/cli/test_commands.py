@@ -2,7 +2,6 @@ import csv
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -113,13 +112,6 @@ def test_names_stay_text(run, orl, tmp_path):
     run("project", model, data, "-o", table)
     labels = [row[1] for row in csv.reader(table.read_text("utf-8-sig").splitlines())]
     assert labels[1:6:2] == ["'=1+1", *ODD_NAMES[1:3]]
-
-
-@pytest.mark.parametrize("name", ["train", "reconstruct", "recognize"])
-def test_the_scripts_are_the_commands(name):
-    script = Path(__file__).parents[2] / "scripts" / f"{name}.py"
-    shown = subprocess.check_output([sys.executable, script, "--help"], text=True)
-    assert shown.startswith(f"Usage: eigenfaces {name}")
 
 
 def imported_by(*arguments):

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,10 +9,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 import eigenfaces as ef
-from eigenfaces.evaluation import fitting, metrics, pool, trials
+from eigenfaces.evaluation import cache, metrics, pool, trials
 from eigenfaces.evaluation.evaluate import evaluate
-from eigenfaces.recognition.method import Features
-from eigenfaces.recognition.methods import METHODS
+from eigenfaces.features.descriptor import Descriptor
 
 
 @pytest.fixture(scope="module")
@@ -109,26 +107,28 @@ def test_rates_come_from_a_models_own_distances(faces):
 
 
 def test_features_are_computed_once_for_all_splits(faces, monkeypatch):
-    seen = {"describe": [], "nuisances": []}
+    seen = {"rows": [], "nuisances": []}
 
     def counting(name):
-        def describe(crops):
+        original = getattr(Descriptor, name)
+
+        def describe(descriptor, crops):
             seen[name] += [crop.tobytes() for crop in crops]
-            return getattr(robust.features, name)(crops)
+            return original(descriptor, crops)
 
         return describe
 
-    robust = METHODS["robust"]
-    monkeypatch.setitem(METHODS, "robust", replace(robust, features=Features(*map(counting, seen))))
+    for name in seen:
+        monkeypatch.setattr(Descriptor, name, counting(name))
     evaluate(faces, methods="robust", train_per_person=2, splits=4)
-    assert len(seen["describe"]) == 50
+    assert len(seen["rows"]) == 50
     assert len(seen["nuisances"]) == len(set(seen["nuisances"]))
 
 
 def test_small_blocks_and_no_memory_to_spare_change_nothing(faces, monkeypatch):
     choice = {"methods": ["dct", "robust"], "folds": 2, "matchers": "nearest,naive-bayes"}
     expected = evaluate(faces, **choice).table()
-    monkeypatch.setattr(fitting, "_REMEMBERED_BYTES", 0)
+    monkeypatch.setattr(cache, "_REMEMBERED_BYTES", 0)
     monkeypatch.setattr(trials, "_FEATURES", 2**21)
     assert evaluate(faces, **choice).table() == expected
 

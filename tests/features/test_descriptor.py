@@ -5,8 +5,8 @@ from scipy.ndimage import gaussian_filter
 from skimage.filters import gabor
 
 from eigenfaces.features import filters
-from eigenfaces.features.descriptor import describe_faces
 from eigenfaces.features.gabor import gabor_magnitudes
+from eigenfaces.recognition.robust import DESCRIPTOR
 
 
 def test_blur_agrees_with_scipy_away_from_the_border(orl):
@@ -30,15 +30,15 @@ def test_gabor_magnitudes_agree_with_scikit_image(orl, plane, degrees):
 @pytest.mark.parametrize("width", [92, 71, 9])
 def test_a_mirror_keeps_one_half_and_negates_the_other(orl, width):
     faces = orl[0, :3, :, :width]
-    kept, negated = np.hsplit(describe_faces(faces), 2)
-    assert_allclose(describe_faces(faces[:, :, ::-1]), np.hstack([kept, -negated]), atol=2e-5)
+    kept, negated = np.hsplit(DESCRIPTOR.rows(faces), 2)
+    assert_allclose(DESCRIPTOR.rows(faces[:, :, ::-1]), np.hstack([kept, -negated]), atol=2e-5)
 
 
 def test_dimmer_light_changes_less_than_another_photo(orl):
-    face, dim, other = describe_faces(np.array([orl[0, 0], orl[0, 0] // 3, orl[0, 2]]))
+    face, dim, other = DESCRIPTOR.rows(np.array([orl[0, 0], orl[0, 0] // 3, orl[0, 2]]))
     assert np.linalg.norm(face - dim) < 0.1 * np.linalg.norm(face - other)
 
 
 def test_features_do_not_depend_on_the_batch(orl):
     faces = orl[:4].reshape(40, 112, 92)
-    assert_allclose(describe_faces(faces)[37], describe_faces(faces[37:38])[0], atol=1e-5)
+    assert_allclose(DESCRIPTOR.rows(faces)[37], DESCRIPTOR.rows(faces[37:38])[0], atol=1e-5)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from numpy.testing import assert_array_equal
 
-from eigenfaces.datasets.listing import list_faces
+from eigenfaces.datasets.listing import list_data
 from eigenfaces.errors import InputError
 from eigenfaces.io.images import read_grey
 
@@ -18,14 +18,14 @@ def pack(folder, kind, tmp_path):
 
 
 def contents(path):
-    return [(entry.name, entry.label) for entry in list_faces(path).entries]
+    return [(entry.name, entry.label) for entry in list_data(path).entries]
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar", "tar"])
 def test_an_archive_reads_like_its_folder_from_many_threads(tmp_path, orl, orl_folder, kind):
     archive = pack(orl_folder, kind, tmp_path)
     assert contents(archive) == contents(orl_folder)
-    entries = list_faces(archive).entries
+    entries = list_data(archive).entries
     assert entries[0].location == f"{archive}/orl/s1/1.png"
     with ThreadPoolExecutor(4) as pool:
         faces = list(pool.map(lambda entry: read_grey(entry.source).pixels, entries))
@@ -46,7 +46,7 @@ def test_member_names_as_other_systems_write_them(tmp_path, orl_folder):
     assert contents(path) == [("Ada/1.png", "Ada"), ("Bob/happy", "Bob"), ("José/1.png", "José")]
     path.write_bytes(data.replace(b"Jos##", "Josée".encode("cp437")))
     with pytest.raises(InputError, match="not UTF-8"):
-        list_faces(path)
+        list_data(path)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs links")
@@ -57,7 +57,7 @@ def test_links_in_a_tar_stay_inside_it(tmp_path, orl, orl_folder):
     (tmp_path / "Ada" / "3.png").symlink_to(orl_folder / "s1" / "3.png")
     with tarfile.open(tmp_path / "a.tar", "w") as archive:
         archive.add(tmp_path / "Ada", "Ada")
-    listing = list_faces(tmp_path / "a.tar")
+    listing = list_data(tmp_path / "a.tar")
     assert_array_equal([read_grey(e.source).pixels for e in listing.entries], [orl[0, 0]] * 2)
     assert [skip.damaged for skip in listing.skipped] == [True]
 
@@ -67,7 +67,7 @@ def test_a_truncated_archive_is_refused(tmp_path, orl_folder, kind):
     archive = pack(orl_folder / "s1", kind, tmp_path)
     archive.write_bytes(archive.read_bytes()[:30000])
     with pytest.raises(InputError, match="cannot be read as an archive"):
-        list_faces(archive)
+        list_data(archive)
 
 
 def test_a_tar_with_a_wrong_checksum_is_refused(tmp_path, orl_folder):
@@ -76,7 +76,7 @@ def test_a_tar_with_a_wrong_checksum_is_refused(tmp_path, orl_folder):
     data[-6] ^= 1
     archive.write_bytes(data)
     with pytest.raises(InputError, match="CRC"):
-        list_faces(archive)
+        list_data(archive)
 
 
 def test_a_damaged_zip_member_is_named(tmp_path, orl):
@@ -85,4 +85,4 @@ def test_a_damaged_zip_member_is_named(tmp_path, orl):
         archive.writestr("1.pgm", b"P5 92 112 255 " + raster)
     path.write_bytes(path.read_bytes().replace(raster, raster[::-1]))
     with pytest.raises(InputError, match=r"a.zip/1.pgm is damaged"):
-        read_grey(list_faces(path).entries[0].source)
+        read_grey(list_data(path).entries[0].source)

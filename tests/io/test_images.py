@@ -246,9 +246,9 @@ def test_a_large_photo_is_reduced_but_reports_its_full_shape(tmp_path, face, kin
 
 def test_reading_a_common_format_imports_little(orl_folder):
     script = (
-        "import sys; from eigenfaces.datasets.listing import list_images;"
+        "import sys; from eigenfaces.datasets.listing import list_data;"
         "from eigenfaces.io.images import read_grey;"
-        "read_grey(list_images(sys.argv[1]).entries[0].source); print(*sys.modules)"
+        "read_grey(list_data(sys.argv[1], probes=True).entries[0].source); print(*sys.modules)"
     )
     output = subprocess.check_output([sys.executable, "-c", script, orl_folder / "s1"], text=True)
     heavy = {"scipy", "h5py", "pillow_heif", "tarfile", "PIL.EpsImagePlugin"}

@@ -6,7 +6,7 @@ import sys
 import pytest
 from PIL import Image
 
-from eigenfaces.datasets.listing import list_faces, list_images
+from eigenfaces.datasets.listing import list_data
 from eigenfaces.errors import InputError
 from eigenfaces.io.names import clean_name
 
@@ -30,7 +30,7 @@ def labels(listing):
 
 
 def test_people_and_photos_come_in_natural_order(orl_folder):
-    entries = list_faces(orl_folder).entries
+    entries = list_data(orl_folder).entries
     expected = [(f"s{s}/{i}.png", f"s{s}") for s in range(1, 41) for i in range(1, 11)]
     assert [(entry.name, entry.label) for entry in entries] == expected
     assert entries[0].location == str(orl_folder / "s1" / "1.png")
@@ -39,7 +39,7 @@ def test_people_and_photos_come_in_natural_order(orl_folder):
 def test_the_first_level_that_branches_is_the_people(make):
     folder = make("a/b/Ada/2020/1.PNG", "a/b/Ada/2021/1.png", "a/b/Bob/1.png")
     (folder / "a" / "README").write_text("P1 and P2 are missing.")
-    listing = list_faces(folder)
+    listing = list_data(folder)
     assert labels(listing) == ["Ada", "Ada", "Bob"]
     assert listing.entries[0].name == "Ada/2020/1.PNG"
     assert [(s.reason, s.damaged) for s in listing.skipped] == [("not an image", False)]
@@ -47,7 +47,7 @@ def test_the_first_level_that_branches_is_the_people(make):
 
 @pytest.mark.parametrize(("folder", "label"), [("Ada/", "Ada"), ("images/", None), ("", None)])
 def test_a_single_folder(make, folder, label):
-    assert labels(list_faces(make(f"{folder}1.png", f"{folder}2.png"))) == [label] * 2
+    assert labels(list_data(make(f"{folder}1.png", f"{folder}2.png"))) == [label] * 2
 
 
 def test_ignored_names_and_exclude(make):
@@ -55,7 +55,7 @@ def test_ignored_names_and_exclude(make):
         *("a/1.png", "b/1.png", "a/1.pgm.BAD", "a/x_Ambient.pgm", "a/._1.png", "__MACOSX/a/1.png"),
         *("a/.ipynb_checkpoints/1.png", "a/blurred_1.png", "old/1.png", "a/2.png", "b/2.png"),
     )
-    listing = list_faces(folder, exclude=["blurred*", "old/", "b/2.*"])
+    listing = list_data(folder, exclude=["blurred*", "old/", "b/2.*"])
     assert [entry.name for entry in listing.entries] == ["a/1.png", "a/2.png", "b/1.png"]
     assert [skip.reason for skip in listing.skipped] == ["ignored name"] * 8
 
@@ -65,29 +65,29 @@ def test_damaged_images_stay_listed(make):
     (folder / "a" / "empty.jpg").touch()
     (folder / "a" / "cut.happy").write_bytes(b"GIF89a")
     Image.new("L", (9, 9)).save(folder / "a" / "rare", "PCX")
-    assert len(list_faces(folder).entries) == 4
+    assert len(list_data(folder).entries) == 4
 
 
 def test_loose_images_are_named_or_refused(make):
-    listing = list_faces(make("preview.png", "faces/a/1.png", "faces/b/1.png"))
+    listing = list_data(make("preview.png", "faces/a/1.png", "faces/b/1.png"))
     assert labels(listing) == ["a", "b"]
     assert "preview.png" in listing.notes[0]
     assert listing.skipped[0].reason == "in no person's folder"
     with pytest.raises(InputError, match="unclear who is who"):
-        list_faces(make("1.png", "2.png"))
+        list_data(make("1.png", "2.png"))
 
 
 def test_train_and_test_side_by_side(make):
     folder = make("Train/a/1.png", "Train/b/1.png", "test/b/2.png", "val/a/3.png")
-    listing = list_faces(folder)
+    listing = list_data(folder)
     assert (labels(listing), labels(listing.test)) == (["a", "b"], ["b"])
     assert listing.test.entries[0].name == "test/b/2.png"
     assert [skip.reason for skip in listing.skipped] == ["outside Train/ and test/"]
-    assert labels(list_images(folder)) == [None] * 4
+    assert len(list_data(folder, probes=True).entries) == 4
 
 
 def test_flat_halves_share_a_rule(make):
-    listing = list_faces(make("train/s1_1.png", "train/s2_1.png", "test/s2_2.png"))
+    listing = list_data(make("train/s1_1.png", "train/s2_1.png", "test/s2_2.png"))
     assert (labels(listing), labels(listing.test)) == (["s1", "s2"], ["s2"])
 
 
@@ -103,19 +103,19 @@ def test_flat_halves_share_a_rule(make):
     ],
 )
 def test_names_in_file_names(make, files, people):
-    listing = list_faces(make(*files.split()))
+    listing = list_data(make(*files.split()))
     assert labels(listing) == people.split()
     assert "Names come from the file names" in listing.notes[0]
 
 
 @pytest.mark.parametrize("copy", ["Ada_2 (1).png", "Ada_2 copy.png", "Ada_2 - Copy (2).png"])
 def test_a_second_copy_is_no_new_person(make, copy):
-    listing = list_faces(make("Ada_1.png", "Ada_2.png", copy, "Bob_1.png"))
+    listing = list_data(make("Ada_1.png", "Ada_2.png", copy, "Bob_1.png"))
     assert labels(listing) == ["Ada", "Ada", "Ada", "Bob"]
 
 
 def test_brackets_may_be_the_counter(make):
-    listing = list_faces(make("Kid 1 (1).png", "Kid 1 (2).png", "Kid 2 (1).png"))
+    listing = list_data(make("Kid 1 (1).png", "Kid 1 (2).png", "Kid 2 (1).png"))
     assert labels(listing) == ["Kid 1", "Kid 1", "Kid 2"]
 
 
@@ -134,21 +134,21 @@ def test_brackets_may_be_the_counter(make):
     ],
 )
 def test_file_names_that_are_nobody(make, files):
-    assert set(labels(list_faces(make(*files.split())))) == {None}
+    assert set(labels(list_data(make(*files.split())))) == {None}
 
 
 def test_a_label_pattern_overrides(make):
     folder = make("x/1-ada.png", "y/2-bob.png")
-    assert labels(list_faces(folder, label_pattern=r"-(\w+)")) == ["ada", "bob"]
+    assert labels(list_data(folder, label_pattern=r"-(\w+)")) == ["ada", "bob"]
     with pytest.raises(InputError, match=r"no name in .*2-bob.png"):
-        list_faces(folder, label_pattern="ada")
+        list_data(folder, label_pattern="ada")
     with pytest.raises(InputError, match="no regular expression"):
-        list_faces(folder, label_pattern="(")
+        list_data(folder, label_pattern="(")
 
 
 def test_any_text_is_a_name_and_accents_are_one(make):
     folder = make("Jose\u0301/1.png", "Jos\u00e9/2.png", "$x$ =1/1.png", "李 雷/1.png")
-    assert labels(list_faces(folder)) == ["$x$ =1", "Jos\u00e9", "Jos\u00e9", "李 雷"]
+    assert labels(list_data(folder)) == ["$x$ =1", "Jos\u00e9", "Jos\u00e9", "李 雷"]
     with pytest.raises(InputError, match="empty"):
         clean_name("  ")
 
@@ -159,7 +159,7 @@ def test_odd_directory_entries(make):
     (folder / "a" / "loop").symlink_to(folder)
     (folder / "a" / "gone.png").symlink_to("nowhere")
     os.mkfifo(folder / "a" / "pipe")
-    listing = list_faces(folder)
+    listing = list_data(folder)
     text = json.dumps([(e.name, e.location, e.label) for e in listing.entries], ensure_ascii=False)
     assert b"Jos" in text.encode()
     assert len(listing.entries) == 2
@@ -169,13 +169,13 @@ def test_odd_directory_entries(make):
 def test_nothing_usable(tmp_path):
     (tmp_path / "notes.doc").write_text("nothing")
     with pytest.raises(InputError, match=r"no usable images \(not an image: 1"):
-        list_faces(tmp_path)
+        list_data(tmp_path)
     with pytest.raises(InputError, match="no kind of data set"):
-        list_faces(tmp_path / "notes.doc")
+        list_data(tmp_path / "notes.doc")
     with pytest.raises(InputError, match="does not exist"):
-        list_faces(tmp_path / "absent")
+        list_data(tmp_path / "absent")
 
 
 @pytest.mark.parametrize("name", ["absent.png", "absent.zip", "", "x" * 5000])
 def test_a_probe_named_outright_is_always_an_entry(name):
-    assert [entry.location for entry in list_images(name).entries] == [name]
+    assert [entry.location for entry in list_data(name, probes=True).entries] == [name]

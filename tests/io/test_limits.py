@@ -19,14 +19,14 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS
 READ_UNDER_CAP = """
 import resource, sys
 import psutil, scipy.io
-from eigenfaces.datasets.listing import list_faces
+from eigenfaces.datasets.listing import list_data
 from eigenfaces.errors import InputError
 from eigenfaces.io.images import read_grey
 
 cap = psutil.Process().memory_info().vms + 200 * 2**20
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 try:
-    print(read_grey(list_faces(sys.argv[1]).entries[0].source, at_least=1000).full_shape)
+    print(read_grey(list_data(sys.argv[1]).entries[0].source, at_least=1000).full_shape)
 except InputError as error:
     print(error)
 """

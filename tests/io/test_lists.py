@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from eigenfaces.datasets.listing import list_faces, list_images
+from eigenfaces.datasets.listing import list_data
 from eigenfaces.errors import InputError
 
 
@@ -44,13 +44,13 @@ def contents(listing):
     ],
 )
 def test_lists_as_people_save_them(write, text):
-    listing = list_faces(write(text))
+    listing = list_data(write(text))
     assert contents(listing) == [("s1/1.png", "007"), ("s2/1.png", "Zoë, B")]
     assert not any(skip.damaged for skip in listing.skipped)
 
 
 def test_labels_may_count_the_rows(write):
-    listing = list_faces(write("s1/1.png;0\ns2/1.png;1"))
+    listing = list_data(write("s1/1.png;0\ns2/1.png;1"))
     assert contents(listing) == [("s1/1.png", "0"), ("s2/1.png", "1")]
 
 
@@ -63,11 +63,11 @@ def test_labels_may_count_the_rows(write):
     ],
 )
 def test_paths_alone_are_named_by_their_folders(write, text):
-    assert contents(list_faces(write(text))) == [("s1/1.png", "s1"), ("s2/1.png", "s2")]
+    assert contents(list_data(write(text))) == [("s1/1.png", "s1"), ("s2/1.png", "s2")]
 
 
 def test_bad_rows_are_skipped_and_named(write):
-    listing = list_faces(write("s1/0.png,a\ns1/1.png,a\ns1/1.png,a\ns1/2.png,\ns2/1.png,b\n"))
+    listing = list_data(write("s1/0.png,a\ns1/1.png,a\ns1/1.png,a\ns1/2.png,\ns2/1.png,b\n"))
     assert contents(listing) == [("s1/1.png", "a"), ("s2/1.png", "b")]
     assert [(skip.location[-5:], skip.reason, skip.damaged) for skip in listing.skipped] == [
         ("0.png", "listed but missing", True),
@@ -90,15 +90,15 @@ def test_bad_rows_are_skipped_and_named(write):
 )
 def test_unclear_lists_are_refused(write, text, cause):
     with pytest.raises(InputError, match=cause):
-        list_faces(write(text))
+        list_data(write(text))
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
 def test_other_encodings_are_told_how_to_save(write, encoding):
     with pytest.raises(InputError, match="Save the list as 'CSV UTF-8'"):
-        list_faces(write("s1/1.png,Zoë", encoding))
+        list_data(write("s1/1.png,Zoë", encoding))
 
 
 def test_probes_need_no_name_column(write):
-    listing = list_images(write("s1/1.png,Ada,31\ns2/1.png,Bob,45"))
+    listing = list_data(write("s1/1.png,Ada,31\ns2/1.png,Bob,45"), probes=True)
     assert contents(listing) == [("s1/1.png", None), ("s2/1.png", None)]

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 from scipy.io import savemat
 
-from eigenfaces.datasets.listing import list_arrays, list_faces, list_images
+from eigenfaces.datasets.listing import list_data
 from eigenfaces.errors import InputError
 from eigenfaces.io.images import inspect_image, read_grey
 from eigenfaces.io.levels import choose_levels
@@ -50,7 +50,7 @@ def assert_holds(listing, faces, names=None):
 def test_matlab_files(tmp_path, squares, arrange, choice, labelled):
     extra = {"gnd": NUMBERS[:, None]} if labelled else {}
     savemat(tmp_path / "a.mat", {"fea": arrange(squares), "order": np.arange(6), **extra})
-    listing = list_faces(tmp_path / "a.mat")
+    listing = list_data(tmp_path / "a.mat")
     assert_holds(listing, squares, NAMES if labelled else None)
     assert choice in listing.notes[0]
 
@@ -59,7 +59,7 @@ def test_matlab_files(tmp_path, squares, arrange, choice, labelled):
 def test_matlab_text_labels(tmp_path, squares, dtype):
     names = ["Ada", "Ada", "007", "007", "Zoë B", "Zoë B"]
     savemat(tmp_path / "a.mat", {"X": matlab_rows(squares), "who": np.array(names, dtype)})
-    assert_holds(list_faces(tmp_path / "a.mat"), squares, names)
+    assert_holds(list_data(tmp_path / "a.mat"), squares, names)
 
 
 def test_matlab_v73(tmp_path, squares, monkeypatch):
@@ -74,25 +74,25 @@ def test_matlab_v73(tmp_path, squares, monkeypatch):
             cells[0, i] = text.ref
     with path.open("r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
-    assert_holds(list_faces(path), squares, names)
+    assert_holds(list_data(path), squares, names)
     monkeypatch.setitem(sys.modules, "h5py", None)
     with pytest.raises(InputError, match=r"'mat73' extra.*pip install h5py"):
-        list_faces(path)
+        list_data(path)
 
 
 def test_numpy_files(tmp_path, squares):
     rows = squares.reshape(6, -1)
     for number, array in enumerate([rows, rows.T, squares, np.stack([squares] * 3, axis=-1)]):
         np.save(tmp_path / f"{number}.npy", array)
-        assert_holds(list_faces(tmp_path / f"{number}.npy"), squares)
+        assert_holds(list_data(tmp_path / f"{number}.npy"), squares)
     np.savez(tmp_path / "a.npz", data=rows, mean=rows.mean(axis=0), target=NUMBERS)
-    assert_holds(list_faces(tmp_path / "a.npz"), squares, NAMES)
+    assert_holds(list_data(tmp_path / "a.npz"), squares, NAMES)
 
 
 def test_the_label_count_beats_the_longer_axis(tmp_path, orl):
     small = orl.reshape(400, 112, 92)[:, :80:5, :80:5]
     np.savez(tmp_path / "a.npz", x=small.reshape(400, 256), y=["Ada"] * 400)
-    assert_holds(list_faces(tmp_path / "a.npz"), small, ["Ada"] * 400)
+    assert_holds(list_data(tmp_path / "a.npz"), small, ["Ada"] * 400)
 
 
 @pytest.mark.parametrize("suffix", ["mat", "npy"])
@@ -100,25 +100,25 @@ def test_faces_that_are_not_square_need_their_shape(tmp_path, faces, suffix):
     savemat(tmp_path / "a.mat", {"fea": matlab_rows(faces)})
     np.save(tmp_path / "a.npy", faces.reshape(6, -1))
     path = tmp_path / f"a.{suffix}"
-    assert_holds(list_faces(path, shape=(112, 92)), faces)
+    assert_holds(list_data(path, shape=(112, 92)), faces)
     for shape, cause in [(None, "--shape WxH"), ((92, 112), "Swap"), ((9, 9), "9x9 is 81")]:
         with pytest.raises(InputError, match=cause):
-            list_faces(path, shape=shape)
+            list_data(path, shape=shape)
 
 
 def test_train_and_test_variables(tmp_path, faces):
     path = tmp_path / "a.npz"
     np.savez(path, trainX=faces[:2], trainY=NUMBERS[:2], testX=faces[2:], testY=NUMBERS[2:])
-    assert_holds(list_faces(path), faces[:2], NAMES[:2])
-    assert_holds(list_faces(path).test, faces[2:], NAMES[2:])
-    assert_holds(list_images(path), faces)
+    assert_holds(list_data(path), faces[:2], NAMES[:2])
+    assert_holds(list_data(path).test, faces[2:], NAMES[2:])
+    assert_holds(list_data(path, probes=True), faces, NAMES)
 
 
 def test_centred_faces_are_shifted_back(tmp_path, faces):
     faces = faces.copy()
     faces[0, 0, :2] = 0, 255
     np.save(tmp_path / "a.npy", faces - 128.0)
-    assert_holds(list_faces(tmp_path / "a.npy"), faces)
+    assert_holds(list_data(tmp_path / "a.npy"), faces)
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def test_centred_faces_are_shifted_back(tmp_path, faces):
 def test_unclear_matrices_are_refused(tmp_path, variables, cause):
     np.savez(tmp_path / "a.npz", **variables)
     with pytest.raises(InputError, match=cause):
-        list_faces(tmp_path / "a.npz")
+        list_data(tmp_path / "a.npz")
 
 
 @pytest.mark.parametrize("name", ["a.mat", "a.npy", "a.npz"])
@@ -144,16 +144,16 @@ def test_a_truncated_file_is_refused(tmp_path, faces, name):
     np.savez(tmp_path / "a.npz", faces)
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:5000])
     with pytest.raises(InputError, match=f"{name} cannot be read"):
-        list_faces(tmp_path / name)
+        list_data(tmp_path / name)
 
 
 def test_faces_in_memory(faces, squares, orl_folder):
     paths = [orl_folder / f"s{person}" / f"{photo}.png" for person in (1, 2, 3) for photo in (1, 2)]
     rows = faces.reshape(6, -1)
     for images in (faces, rows, list(rows), list(faces), map(Image.fromarray, faces), paths):
-        assert_holds(list_arrays(images, NUMBERS, shape=(112, 92)), faces, NAMES)
-    assert_holds(list_arrays(squares.reshape(6, -1), np.array(NAMES, "S")), squares, NAMES)
-    assert list_arrays(paths).entries[0].name == "1.png"
+        assert_holds(list_data(images, NUMBERS, shape=(112, 92)), faces, NAMES)
+    assert_holds(list_data(squares.reshape(6, -1), np.array(NAMES, "S")), squares, NAMES)
+    assert list_data(paths).entries[0].name == "1.png"
 
 
 @pytest.mark.parametrize(
@@ -161,9 +161,9 @@ def test_faces_in_memory(faces, squares, orl_folder):
 )
 def test_labels_in_memory_are_checked(faces, labels, cause):
     with pytest.raises(InputError, match=cause):
-        list_arrays(faces, labels)
+        list_data(faces, labels)
 
 
 def test_a_single_number_is_no_labels(squares, tmp_path):
     savemat(tmp_path / "faces.mat", {"faces": matlab_rows(squares).T, "person": 38})
-    assert_holds(list_faces(tmp_path / "faces.mat"), squares)
+    assert_holds(list_data(tmp_path / "faces.mat"), squares)

@@ -7,10 +7,11 @@ import pytest
 
 import eigenfaces as ef
 from eigenfaces.model.summary import what_was_learnt
+from eigenfaces.recognition.method import Limits
 from eigenfaces.recognition.methods import METHODS
 from eigenfaces.subspaces import autoencoder
 
-ON_PIXELS = [name for name, method in METHODS.items() if not method.features]
+ON_PIXELS = [name for name, method in METHODS.items() if method.uses_pixels]
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +26,7 @@ def _hasty(monkeypatch):
 
 
 def said(model):
-    return " ".join(what_was_learnt(model.parts))
+    return " ".join(what_was_learnt(model))
 
 
 @pytest.mark.parametrize(
@@ -47,12 +48,12 @@ def test_a_count_reaches_the_method_and_its_real_k_is_told(faces, method, k, kep
 
 @pytest.mark.parametrize("method", ON_PIXELS)
 def test_too_large_a_count_gives_what_exists(faces, method):
-    model = ef.train(faces, method=method, k=METHODS[method].most_k or 10**20)
+    model = ef.train(faces, method=method, k=METHODS[method].limits.most_k or 10**20)
     assert model.recognize(faces.images[7], closed_set=True).label == "1"
 
 
 def test_past_a_methods_limit_a_count_is_refused_and_a_share_is_cut(faces, monkeypatch):
-    monkeypatch.setitem(METHODS, "nmf", replace(METHODS["nmf"], most_k=3))
+    monkeypatch.setitem(METHODS, "nmf", replace(METHODS["nmf"], limits=Limits(most_k=3)))
     with pytest.raises(ef.InputError, match="nmf takes a k of up to 3"):
         ef.train(faces, method="nmf", k=4)
     with pytest.raises(ef.InputError, match="nmf takes a k of up to 3"):
@@ -64,7 +65,7 @@ def test_past_a_methods_limit_a_count_is_refused_and_a_share_is_cut(faces, monke
 def test_faces_without_names_get_the_methods_basis(faces, method, tmp_path):
     ef.train(faces.images, method=method, k=6).save(tmp_path / "model.npz")
     model = ef.load_model(tmp_path / "model.npz")
-    assert isinstance(model.subspace, METHODS[method].stores)
+    assert isinstance(model.subspace, METHODS[method].subspace_type)
     assert model.project(faces.images, basis="method").shape == (20, 6)
     assert model.reconstruct(faces.images[0], basis="method").shape == model.shape
     assert ef.plot(model, "eigenfaces", basis="method").axes[0].images

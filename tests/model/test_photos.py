@@ -6,25 +6,9 @@ from PIL import Image
 from skimage import data
 
 import eigenfaces as ef
+from tests.photos import anywhere, photo
 
 PEOPLE = [0, 1, 2, 4, 6]
-
-
-def photo(*placed, size=(400, 300)):
-    """Each face comes with its centre, scale and turn."""
-    canvas = Image.new("L", size, 60)
-    for face, (x, y), scale, degrees in placed:
-        head = Image.fromarray(face).resize((round(92 * scale), round(112 * scale)))
-        head = head.rotate(degrees, Image.Resampling.BILINEAR, expand=True, fillcolor=60)
-        canvas.paste(head, (x - head.width // 2, y - head.height // 2))
-    return np.asarray(canvas)
-
-
-def anywhere(face, seed):
-    x, y, scale, degrees = np.random.default_rng(seed).uniform(
-        [110, 110, 0.9, -14], [290, 190, 1.5, 14]
-    )
-    return photo((face, (int(x), int(y)), scale, degrees))
 
 
 def centre(box):
@@ -141,5 +125,5 @@ def test_photos_among_crops_are_searched_and_so_are_probes_of_their_size(few, or
 
 def test_a_few_photos_among_close_ups_make_all_photos(album, orl):
     close = [photo((face, (200, 150), 3, 0)) for face in orl[:14, 0]]
-    assert ef.load_faces(close).framing.kind == "crops"
-    assert ef.load_faces([*close, *album[0][:6]]).framing.kind == "photos"
+    assert ef.load_faces(close).cropping.kind == "crops"
+    assert ef.load_faces([*close, *album[0][:6]]).cropping.kind == "photos"

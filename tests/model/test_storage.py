@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -36,8 +37,8 @@ def test_a_model_comes_back_whole(model, model_file, orl):
     assert loaded.recognize(orl[0, 9]) == model.recognize(orl[0, 9])
     assert loaded.info() == model.info()
     with np.load(model_file, allow_pickle=False) as members:
-        assert json.loads(members["manifest.json"])["format_version"] == 1
-        np.testing.assert_array_equal(members["crops"], model.images)
+        assert json.loads(members["manifest.json"])["format_version"] == 2
+        np.testing.assert_array_equal(members["training/images"], model.images)
 
 
 def test_the_same_input_gives_the_same_bytes(few, model_file, tmp_path):
@@ -63,25 +64,27 @@ def test_a_truncated_file_is_refused(model_file, share):
         ef.load_model(model_file)
 
 
-def test_damage_is_caught_in_what_is_read_and_recognizing_reads_no_crops(model_file, orl):
-    flip_a_byte(model_file, "crops.npy")
-    assert ef.load_model(model_file).recognize(orl[0, 0]).label == "s1"
+@pytest.mark.parametrize("member", ["training/images.npy", "recogniser/gallery/points.npy"])
+def test_a_flipped_bit_is_caught(model_file, member):
+    flip_a_byte(model_file, member)
     with pytest.raises(ef.InputError, match="damaged"):
-        ef.load_model(model_file).info()
-    flip_a_byte(model_file, "matcher/gallery/points.npy")
-    with pytest.raises(ef.InputError, match="damaged"):
-        ef.load_model(model_file).recognize(orl[0, 0])
+        ef.load_model(model_file)
+
+
+def test_no_class_is_named_in_the_file(model_file):
+    with np.load(model_file) as members:
+        assert not re.findall(rb'"[A-Z]\w*"', members["manifest.json"])
 
 
 @pytest.mark.parametrize(
     ("member", "change", "message"),
     [
-        ("manifest.json", lambda m: m.replace(b'version": 1', b'version": 2'), "Upgrade"),
+        ("manifest.json", lambda m: m.replace(b'version": 2', b'version": 3'), "Upgrade"),
         ("manifest.json", lambda m: b'{"name": "a browser extension"}', "not an eigenfaces"),
         ("manifest.json", lambda m: m[:-9], "damaged"),
-        ("manifest.json", lambda m: m.replace(b'"Roster"', b'"Popen"'), "damaged"),
-        ("crops.npy", lambda m: m.replace(b"(48, 112", b"(47, 112"), "damaged"),
-        ("crops.npy", lambda m: bytes(300_000_000), "unpacks to more"),
+        ("manifest.json", lambda m: m.replace(b'"digests":', b'"__class__":'), "damaged"),
+        ("training/images.npy", lambda m: m.replace(b"(48, 112", b"(47, 112"), "damaged"),
+        ("training/images.npy", lambda m: bytes(300_000_000), "unpacks to more"),
     ],
 )
 def test_a_file_that_is_not_quite_a_model_is_refused(model_file, member, change, message):

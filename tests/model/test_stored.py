@@ -10,6 +10,7 @@ import pytest
 
 import eigenfaces as ef
 from eigenfaces.recognition.methods import METHODS
+from tests.photos import anywhere
 
 STORED = Path(__file__).parent / "stored"
 
@@ -29,3 +30,39 @@ def test_it_opens_whole_and_answers_as_it_did(path, orl):
 
 def test_every_method_has_one():
     assert {path.stem for path in STORED.glob("*/*.npz")} >= set(METHODS)
+
+
+@pytest.fixture(scope="module")
+def special():
+    folder = STORED / "version1" / "special"
+    answers = json.loads((folder / "answers.json").read_text())
+    return lambda name: (ef.load_model(folder / f"{name}.npz"), answers[name])
+
+
+def test_rare_options_strangers_and_enrolled_faces_survive_two_formats(special, orl, tmp_path):
+    model, expected = special("options")
+    model.save(tmp_path / "again.npz")
+    for each in (model, ef.load_model(tmp_path / "again.npz")):
+        facts = {name: each.info()[name] for name in expected["info"]}
+        assert facts | {"format_version": 1} == expected["info"]
+        answer = each.recognize(orl[1, 5], closed_set=True)
+        distances = {c.label: c.distance for c in answer.candidates}
+        assert distances == pytest.approx(expected["distances"], rel=2e-3)
+
+
+def test_a_model_without_names(special, orl):
+    model, expected = special("unnamed")
+    assert model.project(orl[1, 5]) == pytest.approx(expected["scores"], abs=1e-3)
+
+
+def test_a_model_of_whole_photos_keeps_naming_its_people(special, orl):
+    model, expected = special("photos")
+    assert model.threshold == expected["threshold"]
+    before, now = [], []
+    for name, answers in expected["named"].items():
+        person = int(name[1:]) - 1
+        photos = [anywhere(orl[person, n], 10 * person + n) for n in (5, 6, 7, 8)]
+        before += [answer == name for answer in answers]
+        now += [answer.label == name for answer in model.recognize_many(photos)]
+        assert {a.label for a in model.recognize_many(photos, closed_set=True)} == {name}
+    assert sum(now) >= sum(before) - 1

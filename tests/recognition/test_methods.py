@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import eigenfaces as ef
 from eigenfaces.features.normalise import NORMALISATIONS, fit_normaliser
-from eigenfaces.recognition.matcher import fit_matcher
+from eigenfaces.recognition.method import Recogniser
 from eigenfaces.recognition.methods import METHODS
 from eigenfaces.subspaces import autoencoder
 from eigenfaces.subspaces.examples import Pictured
@@ -30,39 +30,44 @@ def examples_of(name, images, normalize="none"):
     """From (person, photo, height, width)."""
     crops = np.ascontiguousarray(images.reshape(-1, *images.shape[2:]))
     people = np.arange(len(crops)) // images.shape[1]
-    return METHODS[name].examples(crops, people, fit_normaliser(normalize, crops).rows)
+    return METHODS[name].examples(fit_normaliser(normalize, crops), crops, people)
 
 
-def error_rate(matcher, probes):
-    nearest = matcher.gallery.nearest(matcher.subspace.encode(probes.rows)).photos[:, 0]
-    return np.mean(matcher.gallery.people[nearest] != probes.people)
+def fit_recogniser(method, examples, k=None):
+    subspace = method.subspace(examples, k)
+    return Recogniser(None, subspace, method.gallery(subspace, examples, method.metric))
+
+
+def error_rate(recogniser, probes):
+    nearest = recogniser.gallery.nearest(recogniser.subspace.encode(probes.rows)).photos[:, 0]
+    return np.mean(recogniser.gallery.people[nearest] != probes.people)
 
 
 @every_relative
 def test_defaults_recognise_and_rebuild_the_sample(orl, name):
     train, test = (examples_of(name, orl[:, first::2, ::2, ::2]) for first in (0, 1))
-    matcher = fit_matcher(METHODS[name], train)
-    assert error_rate(matcher, test) <= 0.1
-    codes = matcher.subspace.encode(test.rows)
+    recogniser = fit_recogniser(METHODS[name], train)
+    assert error_rate(recogniser, test) <= 0.1
+    codes = recogniser.subspace.encode(test.rows)
     errors = [
-        np.square(matcher.subspace.decode(codes[:, :k]) - test.rows).mean() for k in (3, None)
+        np.square(recogniser.subspace.decode(codes[:, :k]) - test.rows).mean() for k in (3, None)
     ]
     assert errors[1] < 0.6 * np.square(train.rows.mean(axis=0) - test.rows).mean()
     assert errors[1] < errors[0] < 1.2 * test.rows.var()
 
-    assert isinstance(matcher.subspace, Pictured)
-    titles, pictures = zip(*matcher.subspace.pictures(4), strict=True)
+    assert isinstance(recogniser.subspace, Pictured)
+    titles, pictures = zip(*recogniser.subspace.pictures(4), strict=True)
     assert [title[-2:] for title in titles[-4:]] == [" 1", " 2", " 3", " 4"]
     assert np.shape(pictures) == (len(titles), 56 * 46)
-    assert len(matcher.subspace.pictures(10_000)) == len(titles) - 4 + codes.shape[1]
+    assert len(recogniser.subspace.pictures(10_000)) == len(titles) - 4 + codes.shape[1]
 
 
 @every_relative
 @pytest.mark.parametrize("normalize", NORMALISATIONS)
 def test_every_normalisation(orl, hasty, name, normalize):
     both = examples_of(name, orl[:4, :, ::3, ::3], normalize)
-    matcher = fit_matcher(METHODS[name], both.take(np.arange(0, 40, 2)))
-    assert error_rate(matcher, both.take(np.arange(1, 40, 2))) <= 0.3  # guessing gives 0.75
+    recogniser = fit_recogniser(METHODS[name], both.take(np.arange(0, 40, 2)))
+    assert error_rate(recogniser, both.take(np.arange(1, 40, 2))) <= 0.3  # guessing gives 0.75
 
 
 @every_relative
@@ -88,8 +93,8 @@ def test_isotropic_methods_do_not_mind_a_rotation(orl, hasty, name):
     turn = np.linalg.qr(np.random.default_rng(0).normal(size=(168, 168)))[0].astype(np.float32)
 
     def distances(rows):
-        matcher = fit_matcher(METHODS[name], replace(examples, rows=rows), 8)
-        return matcher.gallery.distances_to_people(matcher.subspace.encode(rows)).mean()
+        recogniser = fit_recogniser(METHODS[name], replace(examples, rows=rows), 8)
+        return recogniser.gallery.distances_to_people(recogniser.subspace.encode(rows)).mean()
 
     assert distances(examples.rows @ turn) == pytest.approx(distances(examples.rows), rel=0.05)
 

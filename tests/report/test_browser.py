@@ -40,7 +40,7 @@ def test_overview(explore, model):
 @pytest.mark.parametrize("normalize", NORMALISATIONS)
 def test_reconstruction_equals_the_librarys(explore, few, probes, normalize):
     model = ef.train(*few, method="eigenfaces", normalize=normalize)
-    page, value_range = explore(model, probes), model.parts["normaliser"].value_range
+    page, value_range = explore(model, probes), model.normaliser.value_range
     for face, counts in [(model.images[20], (47, 1, 12)), (probes.images[2], (30, 47))]:
         if counts[0] == 47:
             choose(page, "#face", model, 20)

@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 
 import eigenfaces as ef
 from eigenfaces import arrays
-from eigenfaces.subspaces.pca import snapshot_coordinates
+from eigenfaces.subspaces.pca import snapshot_coordinates, snapshot_pca
 
 
 @st.composite
@@ -128,3 +128,11 @@ def test_a_bad_k_is_refused(k):
 def test_bad_rows_are_refused(rows):
     with pytest.raises(ef.InputError):
         ef.fit_pca(rows)
+
+
+def test_the_snapshot_trick_gives_the_eigenvectors_of_the_large_matrix():
+    X = np.random.default_rng(0).normal(size=(6, 40))
+    s, U = snapshot_pca(X, 4)
+    values, vectors = np.linalg.eigh(X.T @ X)
+    np.testing.assert_allclose(s, values[::-1][:4])
+    np.testing.assert_allclose(np.abs(U @ vectors[:, ::-1][:, :4]), np.eye(4), atol=1e-9)

@@ -5,17 +5,19 @@ from scipy.linalg import block_diag, fractional_matrix_power
 from eigenfaces.subspaces import whitening
 from eigenfaces.subspaces.examples import Examples
 
+SETTINGS = whitening.WhiteningSettings(rank=50, floor=2e-4, mean_shares=(0.1, 0.4), power=0.7)
+
 
 def test_it_equals_the_inverse_root_of_the_regularised_scatter():
     random = np.random.default_rng(0)
     rows, probes = random.normal(size=(12, 40)), random.normal(size=(5, 40))
     means = np.repeat(rows.reshape(4, 3, 40).mean(axis=1), 3, axis=0)
-    changes = rows - means + np.repeat(whitening._MEAN_SHARES, 20) * (means - rows.mean(axis=0))
+    changes = rows - means + np.repeat(SETTINGS.mean_shares, 20) * (means - rows.mean(axis=0))
     scatter = block_diag(*(half.T @ half for half in np.hsplit(changes, 2)))
-    scatter += whitening._FLOOR * np.trace(scatter) * np.eye(40)
+    scatter += SETTINGS.floor * np.trace(scatter) * np.eye(40)
     white = (probes - rows.mean(axis=0)) @ fractional_matrix_power(scatter, -0.5)
-    expected = np.sign(white) * np.abs(white) ** whitening._POWER
-    fitted = whitening.fit_whitening(Examples(rows, np.repeat(np.arange(4), 3), (5, 8)))
+    expected = np.sign(white) * np.abs(white) ** SETTINGS.power
+    fitted = whitening.fit_whitening(Examples(rows, np.repeat(np.arange(4), 3), (5, 8)), SETTINGS)
     assert_allclose(
         fitted.encode(probes), expected / np.linalg.norm(expected, axis=1, keepdims=True), atol=1e-6
     )

@@ -7,11 +7,11 @@ import numpy as np
 from eigenfaces.evaluation.pool import Pool
 from eigenfaces.evaluation.protocols import Plan
 from eigenfaces.evaluation.results import FALSE_ACCEPT, Result
-from eigenfaces.model.options import KNEE_FOR_CV, Options
+from eigenfaces.recognition.options import KNEE_FOR_CV, Options
 from eigenfaces.text import counted
 
 
-def remarks(
+def notes_on(
     pool: Pool,
     plan: Plan,
     recipe: Options,

@@ -1,4 +1,4 @@
-"""Rehearse with the training faces: hold some people out to play strangers, and refit."""
+"""Learn how near strangers come: leave some people out, refit, and present them as strangers."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -12,8 +12,7 @@ from eigenfaces.arrays import Floats, Indices, evenly
 from eigenfaces.errors import InputError
 from eigenfaces.parallel import in_parallel, with_progress
 from eigenfaces.recognition.gallery import Gallery
-from eigenfaces.recognition.matcher import Matcher, encode
-from eigenfaces.recognition.method import Method
+from eigenfaces.recognition.method import Method, Recogniser, encode
 from eigenfaces.recognition.splits import Split, photo_folds
 from eigenfaces.subspaces.examples import Examples
 from eigenfaces.subspaces.pca import snapshot_coordinates
@@ -24,12 +23,12 @@ _SMALL = 2**23  # values in all rows
 
 
 @dataclass
-class Rehearsal:
+class HeldOut:
     """The distances seen in a fold, or in all."""
 
     strangers: list[float] = field(default_factory=list)  # to the nearest known person
     stranger_people: int = 0
-    growth: float = 1  # how many times more photos the real gallery has than the rehearsed ones
+    growth: float = 1  # how many times more photos the real gallery has than the refitted ones
     known: list[float] = field(default_factory=list)  # infinite where the wrong person was nearest
     pairs: list[float] = field(default_factory=list)  # between two different strangers
     paired: set[int] = field(default_factory=set)  # the people in those pairs
@@ -37,15 +36,15 @@ class Rehearsal:
 
 class _Fold(NamedTuple):
     absent: Indices  # people
-    as_strangers: bool  # whether they face the gallery, or only each other
+    as_strangers: bool  # whether they are compared with the known people, or only with each other
     split: Split  # of the photos of everyone
 
 
-def rehearse(method: Method, examples: Examples, fit: Callable[[Examples], Matcher]) -> Rehearsal:
+def hold_out(method: Method, examples: Examples, fit: Callable[[Examples], Recogniser]) -> HeldOut:
     if method.isotropic and isinstance(examples.rows, np.ndarray):
         # One Gram matrix then serves every fold.
         examples = replace(examples, rows=snapshot_coordinates(examples.rows))
-    absences = list(_absentees(np.unique(examples.people), method.held_out_people))
+    absences = list(_absentees(np.unique(examples.people), method.limits.held_out_people))
     splits = photo_folds(examples.people, max(_FOLDS + 1, len(absences)))
     folds = [_Fold(*absence, split) for absence, split in zip(absences, splits, strict=False)]
     work, task = partial(_run, examples, fit), "Choosing the threshold"
@@ -55,7 +54,7 @@ def rehearse(method: Method, examples: Examples, fit: Callable[[Examples], Match
             seen = list(in_parallel(work, folds, task))
         else:
             seen = list(with_progress(map(work, folds), task, len(folds)))
-    return Rehearsal(
+    return HeldOut(
         [distance for each in seen for distance in each.strangers],
         sum(each.stranger_people for each in seen),
         max(each.growth for each in seen),
@@ -65,18 +64,18 @@ def rehearse(method: Method, examples: Examples, fit: Callable[[Examples], Match
     )
 
 
-def _run(examples: Examples, fit: Callable[[Examples], Matcher], fold: _Fold) -> Rehearsal:
-    people, seen = examples.people, Rehearsal()
+def _run(examples: Examples, fit: Callable[[Examples], Recogniser], fold: _Fold) -> HeldOut:
+    people, seen = examples.people, HeldOut()
     away = np.isin(people, fold.absent)
     train, test = (part[~away[part]] for part in fold.split)
     try:
-        matcher = fit(examples.take(train))
+        recogniser = fit(examples.take(train))
     except InputError:  # too little is left for this method
         return seen
-    gallery = matcher.gallery
+    gallery = recogniser.gallery
     if len(fold.absent):
         visitors = np.flatnonzero(away)[evenly(int(away.sum()), _PROBES)]
-        codes = encode(matcher.subspace, examples.rows[visitors])
+        codes = encode(recogniser.subspace, examples.rows[visitors])
         if len(fold.absent) > 1:
             seen.pairs = pair_distances(gallery, codes, people[visitors]).tolist()
             seen.paired = set(fold.absent.tolist())
@@ -85,14 +84,17 @@ def _run(examples: Examples, fit: Callable[[Examples], Matcher], fold: _Fold) ->
         seen.strangers = gallery.nearest(codes).distances.ravel().tolist()
         seen.stranger_people, seen.growth = len(fold.absent), len(people) / len(train)
     if len(test := test[evenly(len(test), _PROBES)]):
-        photos, distances = gallery.nearest(encode(matcher.subspace, examples.rows[test]))
+        photos, distances = gallery.nearest(encode(recogniser.subspace, examples.rows[test]))
         right = gallery.people[photos[:, 0]] == people[test]
         seen.known = np.where(right, distances[:, 0], np.inf).tolist()
     return seen
 
 
 def _absentees(people: Indices, enough: int) -> Iterator[tuple[Indices, bool]]:
-    """Whom each fold holds out, and whether to face the gallery or only each other."""
+    """For each fold, the people whom it leaves out, and whether they count as strangers.
+
+    Those who do not are only compared with each other, for the threshold of `verify`.
+    """
     count = len(people)
     if count < 3:
         yield from [(people[:0], True)] * 3

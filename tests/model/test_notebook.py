@@ -1,13 +1,12 @@
 import base64
 import io
 import re
-from types import SimpleNamespace
 
 import numpy as np
 from PIL import Image
 
 import eigenfaces as ef
-from eigenfaces.plots.notebook import evaluation_html, model_html, recognition_html
+from eigenfaces.notebook import table_html
 
 NAME = "<img src=x onerror=alert(1)>"
 
@@ -19,7 +18,7 @@ def images(html):
 
 def test_a_model_shows_its_mean_face_and_eigenfaces(orl):
     faces = orl[:9, 0, ::2, ::2]
-    html = model_html(ef.train(faces))
+    html = ef.train(faces)._repr_html_()
     assert "9 faces without names" in html
     assert len(images(html)) == 8
     np.testing.assert_allclose(images(html)[0], faces.mean(axis=0), atol=0.51)
@@ -27,14 +26,14 @@ def test_a_model_shows_its_mean_face_and_eigenfaces(orl):
 
 def test_an_answer_shows_the_face_and_keeps_names_as_text(orl):
     model = ef.train(orl[:2, 0], [NAME, "b"], method="eigenfaces")
-    html = recognition_html(model.recognize(orl[0, 0], closed_set=True))
+    html = model.recognize(orl[0, 0], closed_set=True)._repr_html_()
     assert NAME not in html
     assert html.count("&lt;img src=x") == 2
     assert len(images(html)) == 1
-    assert "&lt;b&gt;" in recognition_html(ef.Recognition("a.png", "error", error="<b>"))
+    assert "&lt;b&gt;" in ef.Recognition("a.png", "error", error="<b>")._repr_html_()
 
 
 def test_an_evaluation_is_a_table():
-    html = evaluation_html(SimpleNamespace(table=lambda: [["method", "error"], ["a&b", "1%"]]))
+    html = table_html([["method", "error"], ["a&b", "1%"]])
     assert "<th>method</th><th>error</th>" in html
     assert "<td>a&amp;b</td><td>1%</td>" in html

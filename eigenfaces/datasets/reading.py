@@ -1,4 +1,4 @@
-"""Read many images through one framing, on all cores, carrying on past the bad ones."""
+"""Read many images through one cropping, on all cores, carrying on past the bad ones."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -11,11 +11,11 @@ import numpy as np
 
 from eigenfaces.arrays import batches
 from eigenfaces.datasets.choosing import Shot, choose_faces
-from eigenfaces.datasets.faces import Faces, problem
-from eigenfaces.detection.framing import LARGEST_FACE, MAIN_FACES, Face, Framing
+from eigenfaces.datasets.faces import Faces
+from eigenfaces.detection.cropping import LARGEST_FACE, MAIN_FACES, Cropping, Face
 from eigenfaces.detection.template import Template
 from eigenfaces.errors import InputError
-from eigenfaces.io.entries import Entry, ImageSource, Listing, Skipped
+from eigenfaces.io.entries import Entry, Listing, Skipped, problem
 from eigenfaces.io.formats import pillow_settings
 from eigenfaces.io.images import inspect_image
 from eigenfaces.io.levels import ImageInfo
@@ -36,7 +36,9 @@ def _for_each(
     run, groups = partial(_attempt_all, work), batches(images, 1 + len(images) // 200)
     if heavy:
         results = in_parallel(run, groups, task)
-    elif len(images) >= _MANY and all(isinstance(image[0], str | Path) for image in images):
+    elif len(images) >= _MANY and all(
+        isinstance(getattr(image[0], "source", image[0]), str | Path) for image in images
+    ):
         results = in_processes(run, groups, task)
     else:
         groups = batches(images, 64)
@@ -69,7 +71,7 @@ def readable(infos: ImageInfos) -> list[ImageInfo]:
 def faces_in(
     entries: Sequence[Entry],
     infos: ImageInfos,
-    framing: Framing,
+    cropping: Cropping,
     template: Template | None,
     down_to: float = LARGEST_FACE,
     mixed: bool = False,
@@ -78,24 +80,24 @@ def faces_in(
 
     The images share one value range. If they may be `mixed`, one that would be black keeps its own.
     """
-    shared = replace(framing, levels=framing.levels_for(readable(infos)))
+    shared = replace(cropping, levels=cropping.levels_for(readable(infos)))
 
-    def find(source: ImageSource, info: ImageInfo | InputError) -> list[Face]:
+    def find(entry: Entry, info: ImageInfo | InputError) -> list[Face]:
         if isinstance(info, InputError):
             raise info
         levels = shared.levels_for([info]) if mixed else shared.levels
-        return framing.faces(source, levels, template, down_to)
+        return cropping.faces(entry, levels, template, down_to)
 
-    images = [(entry.source, each) for entry, each in zip(entries, infos, strict=True)]
+    images = list(zip(entries, infos, strict=True))
     shapes = {each.shape for each in readable(infos)}
-    heavy = any(framing.searches(shape) or shape[0] * shape[1] > _HEAVY for shape in shapes)
+    heavy = any(cropping.searches(shape) or shape[0] * shape[1] > _HEAVY for shape in shapes)
     return _for_each(find, images, "Reading faces", heavy)
 
 
 def one_face_each(
     listing: Listing,
     infos: ImageInfos,
-    framing: Framing,
+    cropping: Cropping,
     template: Template | None,
     strict: bool,
     known: Sequence[Shot] | None = None,
@@ -105,7 +107,7 @@ def one_face_each(
     Faces that are to be learnt come with those `known` already, if any. An image that is no crop
     must then show a face.
     """
-    images = np.empty((len(listing.entries), *framing.shape), np.uint8)
+    images = np.empty((len(listing.entries), *cropping.shape), np.uint8)
     found: list[tuple[Entry, list[Face]]] = []
     skipped, notes = list(listing.skipped), list(listing.notes)
 
@@ -114,7 +116,7 @@ def one_face_each(
 
     if strict:
         _refuse_damage(skipped, infos)
-    results = faces_in(listing.entries, infos, framing, template, MAIN_FACES)
+    results = faces_in(listing.entries, infos, cropping, template, MAIN_FACES)
     for entry, faces in zip(listing.entries, results, strict=True):
         if isinstance(faces, InputError):
             if strict:
@@ -145,7 +147,7 @@ def one_face_each(
         digests.append(face.digest)
     if not entries:
         raise nothing_usable(len(listing.entries), problem(skipped[len(listing.skipped)]))
-    return Faces(images[: len(entries)], entries, digests, framing, notes, skipped)
+    return Faces(images[: len(entries)], entries, digests, cropping, notes, skipped)
 
 
 def nothing_usable(count: int, first_problem: object) -> InputError:

@@ -42,6 +42,11 @@ class Options:
                 "Give a share between 0 and 1, such as 0.01."
             )
 
+    @property
+    def is_eigenfaces(self) -> bool:
+        """Whether the recogniser's subspace is the pixel eigenfaces, which every model has."""
+        return self.method == "eigenfaces"
+
     def k_for(self, people: Indices) -> K:
-        """`k`, but the knee where these faces allow no "cv": a removal must not fail on it."""
+        """`k`, with "knee" in place of "cv" if there are too few faces to cross-validate."""
         return "knee" if self.k == "cv" and not can_cross_validate(people) else self.k

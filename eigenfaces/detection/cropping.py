@@ -7,7 +7,7 @@ from typing import Literal
 from eigenfaces.arrays import Pixels, Shape
 from eigenfaces.detection.pose import Box, bounding_box, cover
 from eigenfaces.detection.template import Template
-from eigenfaces.io.entries import Crop, ImageSource
+from eigenfaces.io.entries import Entry
 from eigenfaces.io.images import Grey, read_grey
 from eigenfaces.io.levels import ImageInfo, Levels, choose_levels
 
@@ -27,7 +27,7 @@ class Face:
 
 
 @dataclass(frozen=True)
-class Framing:
+class Cropping:
     shape: Shape
     # What the training images were. Where no face is found, only "crops" uses the whole image.
     kind: Literal["photos", "crops", "unsearched"]
@@ -41,15 +41,15 @@ class Framing:
         return self.kind != "unsearched" and shape not in self.crop_shapes
 
     def faces(
-        self, source: ImageSource, levels: Levels, template: Template | None, down_to: float
+        self, entry: Entry, levels: Levels, template: Template | None, down_to: float
     ) -> list[Face]:
-        """The faces of an image, largest first. Only a framing for photos can find none.
+        """The faces of an image, largest first. Only a cropping for photos can find none.
 
         Faces under `down_to` times the size of the largest may be left out.
         """
-        grey = read_grey(source, levels, PHOTO_DETAIL)
-        if isinstance(source, Crop):
-            return [Face(cover(grey.pixels, self.shape), None, source.digest)]
+        grey = read_grey(entry.source, levels, PHOTO_DETAIL)
+        if entry.digest is not None:
+            return [Face(cover(grey.pixels, self.shape), None, entry.digest)]
         if template is not None and self.searches(grey.full_shape):
             return self._search(grey, template, down_to)
         return [self._whole(grey)]

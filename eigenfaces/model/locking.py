@@ -6,22 +6,22 @@ from pathlib import Path
 
 from eigenfaces.errors import InputError
 from eigenfaces.files import PathLike, beside, remove_drafts
-from eigenfaces.model.storage import StoredParts
+from eigenfaces.model.storage import read_model
 from eigenfaces.text import counted
 
 
-def check_replaceable(path: PathLike, accounted_for: Collection[int] = ()) -> None:
-    """Refuse to overwrite another kind of file, or enrolled faces with other digests than these."""
+def check_replaceable(path: PathLike, kept: Collection[int] = ()) -> None:
+    """Refuse to overwrite another kind of file, or enrolled faces whose digests are not `kept`."""
     if Path(path).is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file to write.")
     if not Path(path).exists() or not Path(path).stat().st_size:
         return
     remedy = "Choose another name, or replace it with --force."
     try:
-        roster = StoredParts(path)["roster"]
+        stored = read_model(path).training
     except InputError:
         raise InputError(f"{path} exists and is not a model that can be read. {remedy}") from None
-    lost = set(roster.digests[roster.enrolled].tolist()).difference(accounted_for)
+    lost = set(stored.digests[stored.enrolled].tolist()).difference(kept)
     if lost:
         faces = counted(len(lost), "enrolled face")
         raise InputError(f"{path} holds {faces}, which would be lost. {remedy}")
@@ -44,16 +44,19 @@ def locked(path: PathLike) -> Iterator[None]:
 
     lock_file = beside(target, "lock")
     try:
-        lock = FileLock(lock_file).acquire()
+        # One lock object for each file lets a thread that holds it take it again.
+        lock = FileLock(lock_file, is_singleton=True)
+        held = lock.acquire()
     except OSError as error:
         raise InputError(
             f"{path} cannot be changed ({error.strerror}). Choose a folder you can write to."
         ) from None
-    with lock:
+    with held:
         try:
             remove_drafts(target)  # they may hold people who have been removed since
             yield
         finally:
             # Whoever waits for the lock notices that its file is gone, and makes another.
-            with suppress(OSError):
-                lock_file.unlink()
+            if lock.lock_counter == 1:
+                with suppress(OSError):
+                    lock_file.unlink()

@@ -1,0 +1,21 @@
+"""What the examples in the docstrings start from: the names of the one in `Model`'s."""
+
+from copy import copy
+
+import pytest
+
+import eigenfaces as ef
+
+
+@pytest.fixture(scope="session")
+def _example():
+    faces = ef.load_faces(ef.sample_folder()).take(range(60))
+    return faces, ef.train(faces.take(range(0, 50, 2)))
+
+
+@pytest.fixture(autouse=True)
+def _docstring_names(request, doctest_namespace):
+    if isinstance(request.node, pytest.DoctestItem):
+        faces, model = request.getfixturevalue("_example")
+        doctest_namespace.update(ef=ef, faces=faces, model=copy(model))
+        request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))

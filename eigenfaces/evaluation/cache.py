@@ -1,0 +1,92 @@
+"""Compute each face's features once, however many splits it takes part in."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenfaces.arrays import Floats, Indices, Pixels
+from eigenfaces.features.descriptor import Descriptor
+from eigenfaces.features.normalise import Normaliser
+from eigenfaces.memory import available_bytes
+from eigenfaces.recognition.fitting import Fitting
+from eigenfaces.recognition.method import Features, Recogniser
+from eigenfaces.recognition.methods import METHODS
+from eigenfaces.recognition.options import Options
+from eigenfaces.subspaces.pca import snapshot_coordinates
+
+Describe = Callable[[Pixels], Floats]
+
+_REMEMBERED_BYTES = 3e9
+_ROTATED_FACES, _ROTATED_VALUES = 3000, 2**27
+
+
+class Remembered:
+    """A way to describe crops that keeps its answers, as far as memory allows."""
+
+    def __init__(self, describe: Describe) -> None:
+        self._describe = describe
+        self._rows: dict[bytes, Floats] = {}
+        self._room = min(_REMEMBERED_BYTES, available_bytes() / 6)
+
+    def __call__(self, crops: Pixels) -> Floats:
+        keys = [crop.tobytes() for crop in crops]
+        missing = {key: i for i, key in enumerate(keys) if key not in self._rows}
+        fresh: dict[bytes, Floats] = {}
+        if missing:
+            rows = self._describe(crops[list(missing.values())])
+            fresh = dict(zip(missing, rows, strict=True))
+            if (size := rows.nbytes + len(rows) * crops[0].nbytes) <= self._room:
+                self._room -= size
+                self._rows.update(fresh)
+        return np.array([fresh[key] if key in fresh else self._rows[key] for key in keys])
+
+
+class _Cached(NamedTuple):
+    """Stands in for a `Normaliser` or a `Descriptor`."""
+
+    rows: Describe
+    nuisances: Describe | None = None
+
+
+class FeatureCache:
+    """Fits recognisers as `train` does, and keeps whatever was computed from one face alone.
+
+    `every_crop` are all the crops that will come, where they are known and will come often. One
+    cache serves one normalisation.
+    """
+
+    def __init__(self, every_crop: Sequence[Pixels] = ()) -> None:
+        self._every_crop = every_crop
+        self._kept: dict[object, _Cached] = {}
+
+    def fit(self, crops: Pixels, people: Indices, options: Options) -> Recogniser:
+        isotropic = METHODS[options.method].isotropic
+        return Fitting(crops, people, options, lambda f: self._cached(f, isotropic)).recogniser
+
+    def _cached(self, features: Features, may_rotate: bool) -> Features:
+        key: object = features
+        if isinstance(features, Normaliser):
+            if features.mean is not None:  # it is learnt from the split, so nothing carries over
+                return features
+            key = features.name, may_rotate
+        if key not in self._kept:
+            rows = (may_rotate and self._rotated(features)) or Remembered(features.rows)
+            self._kept[key] = _Cached(
+                rows, Remembered(features.nuisances) if isinstance(features, Descriptor) else None
+            )
+        return self._kept[key]
+
+    def _rotated(self, features: Features) -> Describe | None:
+        """The pixels turned into fewer columns, so that one Gram matrix serves every split.
+
+        The probes take part, but a rotation keeps each length and angle and so learns nothing.
+        """
+        crops = self._every_crop
+        count, width = len(crops), crops[0].size if crops else 0
+        if not 0 < count < min(width, _ROTATED_FACES) or count * width > _ROTATED_VALUES:
+            return None
+        rows = features.rows(np.array(crops)).astype(float)
+        turned = snapshot_coordinates(rows).astype(np.float32)
+        table = {crop.tobytes(): row for crop, row in zip(crops, turned, strict=True)}
+        return lambda batch: np.array([table[crop.tobytes()] for crop in batch])

@@ -1,0 +1,117 @@
+"""A model can be copied, sent to workers and shared between threads, and leaves no trace."""
+
+import copy
+import io
+import multiprocessing
+import os
+import pickle
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import eigenfaces as ef
+from eigenfaces import parallel
+
+
+def test_a_loaded_model_can_be_pickled_and_copied(model_file, orl):
+    loaded = ef.load_model(model_file)
+    for twin in (pickle.loads(pickle.dumps(loaded)), copy.deepcopy(loaded), copy.copy(loaded)):
+        assert twin.recognize(orl[2, 8]) == loaded.recognize(orl[2, 8])
+    assert twin.remove("s1") == 6
+    assert "s1" in loaded.people
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_forked_workers_share_a_loaded_model(model_file, orl):
+    loaded = ef.load_model(model_file)
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        answers = pool.map(loaded.recognize, orl[:4, 0])
+    assert [answer.label for answer in answers] == ["s1", "s2", "s3", "s4"]
+
+
+def test_a_loaded_model_holds_no_file_open(model_file):
+    loaded = ef.load_model(model_file)
+    assert str(model_file) not in [file.path for file in psutil.Process().open_files()]
+    model_file.unlink()
+    assert loaded.info()["faces"] == 48
+
+
+def test_threads_that_enrol_at_once_lose_nobody(model, orl):
+    shared = copy.copy(model)
+    with ThreadPoolExecutor(4) as pool:
+        added = pool.map(lambda i: shared.enroll(f"new {i}", orl[20 + i, 0]), range(4))
+    assert list(added) == [1] * 4
+    assert len(shared.people) == 12
+
+
+def test_saving_while_editing_keeps_the_edit(model_file):
+    with ef.edit_model(model_file) as model:
+        model.remove("s1")
+        model.save(model_file)
+        model.remove("s2")
+    assert len(ef.load_model(model_file).people) == 6
+    assert list(model_file.parent.iterdir()) == [model_file]
+
+
+def test_loaded_faces_are_used_as_they_are(orl_folder):
+    faces = ef.load_faces(sorted(orl_folder.glob("s[12]/[123].png")), size=(28, 23))
+    faces.images[:] = faces.images[:, :, ::-1]
+    model = ef.train(faces, list("aaabbb"), method="eigenfaces")
+    assert model.shape == (28, 23)
+    assert {image.tobytes() for image in model.images} == {i.tobytes() for i in faces.images}
+    smaller = ef.load_faces(faces, size=(14, 11)).images[0].astype(float)
+    halved = faces.images[0, ::2, 1::2].astype(float)
+    assert np.abs(smaller - halved).mean() < np.abs(smaller - halved[:, ::-1]).mean()
+
+
+def test_a_wrong_shape_is_not_swallowed(run, model_file, orl, tmp_path):
+    np.save(rows := tmp_path / "rows.npy", orl[0, :, :64, :64].reshape(10, -1))
+    done = run("project", model_file, rows, "--shape", "50x50", "-o", tmp_path / "out.csv")
+    assert done.status == 1
+    assert "50x50 is 2500" in done.err
+
+
+def test_the_callers_loop_keeps_its_threads(model, orl, monkeypatch):
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    monkeypatch.setattr(parallel, "CORES", 2)
+    probes = np.pad(orl[:3, 0], [(0, 0), (40, 40), (50, 50)], "edge")
+    with threadpool_limits(2, "blas"):
+        loops = zip(model.recognize_each(probes), model.recognize_each(probes), strict=True)
+        assert [blas_threads() for _ in loops] == [{2}] * 3
+        assert blas_threads() == {2}
+
+
+def test_the_program_leaves_no_signal_handler(run):
+    before = signal.getsignal(signal.SIGTERM)
+    assert run("methods").status == 0
+    assert signal.getsignal(signal.SIGTERM) is before
+
+
+def test_open_files_are_images(model, orl_folder):
+    path = orl_folder / "s2" / "1.png"
+    upload = io.BytesIO(path.read_bytes())
+    assert [model.recognize(upload).label for _ in range(2)] == ["s2", "s2"]
+    assert model.project(upload, 3).shape == (3,)
+    with path.open("rb") as file:
+        assert [a.image for a in model.recognize_many([file, upload])] == [str(path), "image 2"]
+        assert model.verify(file, upload)
+    with path.open() as text, pytest.raises(ef.InputError, match="'rb'"):
+        model.recognize(text)
+
+
+def test_training_says_that_k_plays_no_part_in_robust(run, few, tmp_path):
+    np.savez(data := tmp_path / "faces.npz", images=few[0][:12], labels=few[1][:12])
+    assert "no part in recognition" in run("train", data, "-k", 1, "-o", tmp_path / "m.npz").out
+
+
+def test_rows_are_what_the_eigenfaces_work_on(model, orl):
+    np.testing.assert_allclose(model.rows(orl[9, 0]), orl[9, 0].ravel() / 255, atol=1e-6)
+    np.testing.assert_array_equal(
+        model.eigenfaces.encode(model.rows(orl[9])), model.project(orl[9])
+    )

@@ -1,0 +1,21 @@
+"""Whole photos, made by placing sample faces on a backdrop."""
+
+import numpy as np
+from PIL import Image
+
+
+def photo(*placed, size=(400, 300)):
+    """Each face comes with its centre, scale and turn."""
+    canvas = Image.new("L", size, 60)
+    for face, (x, y), scale, degrees in placed:
+        head = Image.fromarray(face).resize((round(92 * scale), round(112 * scale)))
+        head = head.rotate(degrees, Image.Resampling.BILINEAR, expand=True, fillcolor=60)
+        canvas.paste(head, (x - head.width // 2, y - head.height // 2))
+    return np.asarray(canvas)
+
+
+def anywhere(face, seed):
+    x, y, scale, degrees = np.random.default_rng(seed).uniform(
+        [110, 110, 0.9, -14], [290, 190, 1.5, 14]
+    )
+    return photo((face, (int(x), int(y)), scale, degrees))

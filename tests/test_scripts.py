@@ -1,0 +1,73 @@
+"""The scripts do by hand what the commands do, so their answers must agree."""
+
+import json
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import eigenfaces as ef
+
+SCRIPTS = Path(__file__).parents[1] / "scripts"
+
+
+@pytest.fixture
+def script(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def call(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        variables = runpy.run_path(SCRIPTS / name)
+        return capsys.readouterr().out, variables
+
+    return call
+
+
+@pytest.fixture
+def textbook(few, tmp_path):
+    ef.train(*few, method="eigenfaces", k=20).save(tmp_path / "textbook.npz")
+    return tmp_path / "textbook.npz"
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("train.py", "(400, 10304)"),
+        ("reconstruct.py", "k = 25  scores (25,)"),
+        ("recognize.py", "nearest in face space: s7"),
+    ],
+)
+def test_each_runs_on_the_sample_without_arguments(script, name, expected):
+    assert expected in script(name)[0]
+
+
+def test_train(script, run, few):
+    np.savez("faces.npz", images=few[0], labels=few[1])
+    options = "faces.npz", "-k", "0.8", "--method", "eigenfaces"
+    out, variables = script("train.py", *options, "-o", "script.npz")
+    told = run("train", *options, "-o", "command.npz").out
+    assert re.search(r"\d+ eigenfaces, with .*", told)[0] in out
+    assert Path("script.npz").read_bytes() == Path("command.npz").read_bytes()
+    scores = ef.load_model("command.npz").project(few[0])
+    np.testing.assert_allclose(variables["scores"], scores, atol=1e-3)
+
+
+def test_reconstruct(script, run, textbook, orl_folder):
+    options = textbook, orl_folder / "s9" / "1.png", "-k", "3,0.5,20"
+    out, _ = script("reconstruct.py", *options, "-o", "script.png")
+    steps = json.loads(run("reconstruct", *options, "-o", "command.png", "--json").out)
+    expected = [(str(step["k"]), f"{step['rmse']:.4f}") for step in steps["reconstructions"]]
+    assert re.findall(r"k = (\d+) .* RMSE (.*)", out) == expected
+    assert Path("script.png").read_bytes() == Path("command.png").read_bytes()
+
+
+def test_recognize(script, run, textbook, orl_folder):
+    options = textbook, orl_folder / "s3" / "9.png", orl_folder / "s20", "--closed-set"
+    found = re.findall(r"face space: (\w+), distance (.*)", script("recognize.py", *options)[0])
+    answers = [json.loads(line) for line in run("recognize", *options, "--json").out.splitlines()]
+    assert [name for name, _ in found] == [answer["label"] for answer in answers]
+    distances = [answer["distance"] for answer in answers]
+    assert [float(distance) for _, distance in found] == pytest.approx(distances, rel=1e-3)
