@@ -1,14 +1,19 @@
 """Where a face lies in a picture, and cutting it out."""
 
-from math import cos, dist, radians, sin
+from cmath import rect
+from math import ceil, cos, dist, floor, radians, sin
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from eigenfaces.arrays import Pixels, Shape
+from eigenfaces.arrays import Floats, Pixels, Shape
+from eigenfaces.detection.sampling import grid, interpolate
 
 Box = tuple[int, int, int, int]  # x, y, width, height
+
+# Interpolation sees every pixel while the points that it reads are no farther apart than this.
+_WIDEST_SPACING = 1.4
 
 
 class Pose(NamedTuple):
@@ -82,7 +87,28 @@ class Surroundings:
 
 
 def cut(pixels: Pixels, pose: Pose, shape: Shape) -> Pixels:
-    return Surroundings(pixels, pose, shape, reach=0.75).cut(pose)
+    """The upright crop of this shape at a pose. Past the border, the outermost pixels repeat."""
+    spacing = pose.size / (shape[0] * shape[1]) ** 0.5
+    points = grid(*shape) * rect(spacing, radians(pose.angle)) + complex(pose.x, pose.y)
+    if spacing > _WIDEST_SPACING:
+        # Detail between the points would turn into noise, so that part is scaled down first.
+        corners = points[[0, 0, -1, -1], [0, -1, 0, -1]]
+        left, right = _span(corners.real, 2 * spacing, pixels.shape[1])
+        top, bottom = _span(corners.imag, 2 * spacing, pixels.shape[0])
+        part = Image.fromarray(pixels[top:bottom, left:right])
+        width, height = (ceil(length * _WIDEST_SPACING / spacing) for length in part.size)
+        pixels = np.asarray(part.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2))
+        points -= complex(left, top)
+        points.real *= width / part.width
+        points.imag *= height / part.height
+    crop = interpolate(pixels[None], np.zeros(1, np.intp), points[None])[0]
+    return np.asarray(np.rint(crop), np.uint8)
+
+
+def _span(positions: Floats, margin: float, length: int) -> tuple[int, int]:
+    """The range of one or more pixels that covers these positions, as far as the picture goes."""
+    first = min(max(floor(positions.min() - margin), 0), length - 1)
+    return first, min(max(ceil(positions.max() + margin), first + 1), length)
 
 
 def bounding_box(pose: Pose, shape: Shape, picture: Shape, original: Shape) -> Box:

@@ -1,0 +1,130 @@
+"""Print how well faces are found and aligned: `python -m benchmarks.finding FOLDER`.
+
+FOLDER holds the data sets as zip files, scenes-truth.csv, and boxes.csv with YuNet's boxes and
+landmarks. Times are CPU times, so set OPENBLAS_NUM_THREADS=1.
+"""
+
+import argparse
+import csv
+import time
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.common import print_header, print_machine, print_row
+from eigenfaces.arrays import Pixels
+from eigenfaces.detection.aligner import IS_FACE, align_crops, as_places, cut_to_frame
+from eigenfaces.detection.finder import find_faces
+from eigenfaces.detection.pose import Pose
+from scripts.learn_finder.pictures import place_of, read_boxes
+
+Photos = dict[str, Pixels]
+
+
+def read(folder: Path, name: str, part: str = "") -> Photos:
+    with zipfile.ZipFile(folder / f"{name}.zip") as files:
+        return {
+            path: np.asarray(Image.open(files.open(path)).convert("L"))
+            for path in sorted(files.namelist())
+            if path.endswith((".jpg", ".png", ".pgm")) and part in path and "Ambient" not in path
+        }
+
+
+def known_centres(folder: Path) -> dict[str, list[complex]]:
+    """The centre of each known face of each photo, the largest first."""
+    centres = {
+        path: [place_of(row)[0] for row in sorted(rows, key=lambda row: -float(row["h"]))]
+        for path, rows in read_boxes(folder).items()
+    }
+    with (folder / "scenes-truth.csv").open() as file:
+        for row in csv.DictReader(file):
+            centres["scenes/" + row["path"]] = [complex(float(row["x"]), float(row["y"]))]
+    return centres
+
+
+def is_on(pose: Pose, centre: complex) -> bool:
+    return abs(complex(pose.x, pose.y) - centre) < 0.3 * pose.size
+
+
+def print_photos(folder: Path) -> None:
+    centres = known_centres(folder)
+    print_header("photos", "count", "no face", "main face missed", "other boxes", "ms a photo")
+    for name, part in [("celeb5", ""), ("gt", ""), ("scenes", ""), ("backgrounds", "/test/")]:
+        photos = read(folder, name, part)
+        started = time.process_time()
+        found = {path: find_faces(pixels) for path, pixels in photos.items()}
+        milliseconds = 1000 * (time.process_time() - started) / len(photos)
+        missed = others = 0
+        for path, poses in found.items():
+            known = centres.get(path, [])
+            missed += bool(known) and not any(is_on(pose, known[0]) for pose in poses)
+            others += sum(not any(is_on(pose, centre) for centre in known) for pose in poses)
+        # Only the named face of a scene is known, and many scenes show further people.
+        shown = "" if name == "scenes" else others
+        empty = sum(not poses for poses in found.values())
+        print_row(name, len(photos), empty, missed, shown, f"{milliseconds:.1f}")
+
+
+def print_turns(folder: Path) -> None:
+    """Turn each photo, and compare the pose found with the upright pose, turned likewise."""
+    photos = [*read(folder, "celeb5").values(), *list(read(folder, "gt").values())[::5]]
+    upright = [(Image.fromarray(pixels), find_faces(pixels)) for pixels in photos]
+    print_header("turned by", "found again, %", "median change of position, size, angle")
+    for angle in (15, 30, 45, 90, 180, 270):
+        changes = []
+        for image, poses in (each for each in upright if each[1]):
+            turned = image.rotate(-angle, Image.Resampling.BICUBIC, expand=True, fillcolor=128)
+            place = as_places(poses)[0] - (complex(*image.size) / 2, 0)
+            centre, axis = place * np.exp(1j * np.radians(angle)) + (complex(*turned.size) / 2, 0)
+            again = as_places([p for p in find_faces(np.asarray(turned)) if is_on(p, centre)])
+            changes += [(abs((c - centre) / axis), np.log(a / axis)) for c, a in again[:1]]
+        shift, change = np.array(changes).T
+        position, size, turn = np.median(np.abs([shift, change.real, change.imag]), axis=1)
+        share = np.sum(abs(change) < 0.3) / sum(bool(poses) for _, poses in upright)
+        print_row(
+            angle, f"{100 * share:.1f}", f"{position:.1%}, {size:.1%}, {np.degrees(turn):.1f}°"
+        )
+
+
+def crop_sets(folder: Path) -> Iterator[tuple[str, Pixels]]:
+    for name in ("orl", "yale", "yaleb", "lfw"):
+        crops = np.stack(list(read(folder, name).values()))
+        yield name, crops
+        if name == "orl":
+            yield "orl at 23 x 28", np.stack([Image.fromarray(crop).reduce(4) for crop in crops])
+    pieces = [
+        photo[top : top + 112, left : left + 92]
+        for photo in read(folder, "backgrounds", "/test/").values()
+        for top in range(0, photo.shape[0] - 112, 70)
+        for left in range(0, photo.shape[1] - 92, 70)
+    ]
+    yield "pieces of backgrounds", np.stack(pieces)
+    yield "noise", np.random.default_rng(0).integers(256, size=(500, 112, 92), dtype=np.uint8)
+
+
+def print_crops(folder: Path) -> None:
+    print_header("crops", "count", "taken for faces, %", "ms to align", "ms to cut")
+    for name, crops in crop_sets(folder):
+        started = time.process_time()
+        poses, scores = align_crops(crops)
+        between = time.process_time()
+        cut_to_frame(crops, poses)
+        times = 1000 * np.diff([started, between, time.process_time()]) / len(crops)
+        print_row(name, len(crops), f"{100 * np.mean(scores >= IS_FACE):.1f}", *times.round(2))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder
+    print_machine()
+    print_photos(folder)
+    print_turns(folder)
+    print_crops(folder)
+
+
+if __name__ == "__main__":
+    main()

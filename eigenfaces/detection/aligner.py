@@ -1,0 +1,128 @@
+"""Moving a rough guess onto a face, and telling whether there is a face at all.
+
+The refiner network looks at the patch under a guess. It answers with a score, a correction, and
+its doubt about that correction. Looking again after each correction makes the guess precise.
+
+Many guesses are handled at once, as an array of *places* of shape (n, 2). A place is a `Pose`
+written as two complex numbers: the centre x + iy, and the axis, size * exp(i * angle).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from eigenfaces.arrays import Floats, Indices, Pixels
+from eigenfaces.detection.frame import FRAME_SHAPE, FRAME_SIZE
+from eigenfaces.detection.network import local_contrast, run, shipped
+from eigenfaces.detection.pose import Pose, cut
+from eigenfaces.detection.sampling import Points, Pyramid, grid
+
+# A score is the log-odds of a face. A crop that scores less than this shows none.
+IS_FACE = -1.0
+# A guess that scores less than this is not worth another look.
+HOPELESS = -3.0
+
+# A patch is a square as high as the frame. These are its pixels, in units of the pose's size.
+_SPACING = FRAME_SHAPE[0] / 40 / FRAME_SIZE
+PATCH = grid(40, 40) * np.float32(_SPACING)
+# The networks give corrections in this unit, so that their outputs are of about size one.
+UNIT = 0.1
+# So many patches at a time keep the matrices within the processor's cache.
+_BATCH = 32
+
+
+def align_crops(crops: Pixels, start: Pose | None = None) -> tuple[list[Pose], Floats]:
+    """Where the frame lies in each of the crops (n, height, width), and each one's score.
+
+    `start` is where the frame usually lies in such crops; without it, the face is taken to fill
+    the crop. A pose stays near the start if the face is hard to see, and at it if the score is
+    under `IS_FACE`. No crop's result depends on the other crops.
+    """
+    n, height, width = crops.shape
+    filling = Pose(width / 2, height / 2, 1.15 * (height * width) ** 0.5)
+    starts = np.repeat(as_places([start or filling]), n, axis=0)
+    places, scores = starts.copy(), np.empty(n, np.float32)
+    for first in range(0, n, 4 * _BATCH):
+        part = slice(first, first + 4 * _BATCH)
+        places[part], scores[part] = _align(Pyramid(crops[part]), starts[part], filling)
+    return as_poses(places), scores
+
+
+def aligned(crops: Pixels, start: Pose | None = None) -> Pixels:
+    """The crops (n, height, width) aligned and cut to the frame, as (n, 100, 80)."""
+    return cut_to_frame(crops, align_crops(crops, start)[0])
+
+
+def cut_to_frame(crops: Pixels, poses: Sequence[Pose]) -> Pixels:
+    """Each crop cut to the frame at its own pose. Its outermost pixels repeat outside it."""
+    framed = np.empty((len(crops), *FRAME_SHAPE), np.uint8)
+    for i, (crop, pose) in enumerate(zip(crops, poses, strict=True)):
+        framed[i] = cut(crop, pose, FRAME_SHAPE)
+    return framed
+
+
+def _align(crops: Pyramid, starts: Points, filling: Pose) -> tuple[Points, Floats]:
+    places, scores, doubts = refine(crops, np.arange(len(starts)), starts)
+    # A crop may be framed unlike the others, or more loosely than the refiner can reach. Each
+    # further try gives a non-face another chance, so it has to score clearly.
+    for zoom in (1, 0.65, 0.42):
+        lost = np.flatnonzero(scores < IS_FACE)
+        other = np.repeat(as_places([filling.moved(zoom=zoom)]), len(lost), axis=0)
+        found = refine(crops, lost, other)
+        clear = found[1] > 3
+        places[lost[clear]], scores[lost[clear]], doubts[lost[clear]] = (x[clear] for x in found)
+    trust = np.where(scores < IS_FACE, 0, 1 / (1 + (doubts / 0.08) ** 4))
+    return starts + trust[:, None].astype(np.float32) * (places - starts), scores
+
+
+def refine(pictures: Pyramid, which: Indices, guesses: Points) -> tuple[Points, Floats, Floats]:
+    """For a guess in each picture `which[i]`: the face's place, its score, and the doubt.
+
+    The doubt is the error to expect in the place, as a share of its size.
+    """
+    places = guesses.copy()
+    answers = np.zeros((len(places), 6), np.float32)
+    moving = np.arange(len(places))
+    for _ in range(3):
+        answers[moving] = _look(pictures, which[moving], places[moving], mirrored_too=False)
+        places[moving] = corrected(places[moving], answers[moving])
+        far = UNIT * abs(answers[moving, 1:5]).max(axis=1) > 0.1
+        moving = moving[far & (answers[moving, 0] > HOPELESS)]
+    hopeful = answers[:, 0] > HOPELESS
+    answers[hopeful] = _look(pictures, which[hopeful], places[hopeful], mirrored_too=True)
+    places[hopeful] = corrected(places[hopeful], answers[hopeful])
+    return places, answers[:, 0], UNIT * np.exp(answers[:, 5])
+
+
+def _look(pictures: Pyramid, which: Indices, places: Points, mirrored_too: bool) -> Floats:
+    """The refiner's answers (n, 6): score, right, down, log of zoom, turn, and log of doubt."""
+    answers = np.empty((len(places), 6), np.float32)
+    for first in range(0, len(places), _BATCH):
+        part = slice(first, first + _BATCH)
+        centres, axes = places[part].T
+        points = centres[:, None, None] + axes[:, None, None] * PATCH
+        patches = local_contrast(pictures.read(which[part], points, abs(axes) * _SPACING))
+        answers[part] = run(shipped("refiner"), patches)[:, 0, 0]
+        if mirrored_too:
+            # The mirror image gives a second opinion, in which right and clockwise are reversed.
+            mirrored = run(shipped("refiner"), patches[:, :, ::-1])[:, 0, 0]
+            answers[part] = (answers[part] + mirrored * (1, -1, 1, 1, -1, 1)) / 2
+    return answers
+
+
+def corrected(places: Points, answers: Floats) -> Points:
+    """Places moved along their own axes, scaled and turned, as a network's answers say."""
+    right, down, zoom, turn = UNIT * answers[:, 1:5].T
+    centres, axes = places.T
+    return np.stack([centres + axes * (right + 1j * down), axes * np.exp(zoom + 1j * turn)], axis=1)
+
+
+def as_places(poses: Sequence[Pose]) -> Points:
+    x, y, size, angle = np.reshape(poses, (-1, 4)).T
+    return np.stack([x + 1j * y, size * np.exp(1j * np.radians(angle))], 1).astype(np.complex64)
+
+
+def as_poses(places: Points) -> list[Pose]:
+    centres, axes = places.T
+    columns = centres.real, centres.imag, abs(axes), np.angle(axes, deg=True)
+    return [Pose(*row) for row in np.stack(columns, axis=1).tolist()]

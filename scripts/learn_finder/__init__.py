@@ -1,0 +1,1 @@
+"""Learn the face finder's two networks. See docs/finder.md."""
