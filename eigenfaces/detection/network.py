@@ -64,12 +64,11 @@ def run(network: Network, images: Floats) -> Floats:
 def shipped(name: str) -> Network:
     """One of the networks that `scripts/learn_finder` learnt: "proposer" or "refiner"."""
     with np.load(WEIGHTS) as arrays:
-        return tuple(
-            Layer(
-                arrays[f"{name}_filters_{i}"].astype(np.float32), arrays[f"{name}_bias_{i}"], step
-            )
-            for i, by in enumerate(arrays[f"{name}_strides"].tolist())
-        )
+        layers = []
+        for i, stride in enumerate(arrays[f"{name}_strides"].tolist()):
+            filters = arrays[f"{name}_filters_{i}"].astype(np.float32)
+            layers.append(Layer(filters, arrays[f"{name}_bias_{i}"], stride))
+    return tuple(layers)
 
 
 def local_contrast(images: Floats) -> Floats:
@@ -78,7 +77,7 @@ def local_contrast(images: Floats) -> Floats:
     The logarithm turns the strength of the light into an offset, which goes with the local mean.
     Dividing by the local deviation then makes faint and strong detail alike.
     """
-    detail = np.log(images + np.float32(4))
+    detail: Floats = np.log(images + np.float32(4))
     detail -= _local_mean(detail)
     # The constant keeps the noise of a flat area from being raised to full contrast.
     detail /= np.sqrt(_local_mean(detail * detail) + np.float32(0.03**2))
@@ -88,7 +87,7 @@ def local_contrast(images: Floats) -> Floats:
 def _local_mean(images: Floats) -> Floats:
     """The mean of the 9 x 9 pixels around each, added up as three sums of three."""
     n, height, width = images.shape
-    sums = np.empty((n, height + 8, width + 8), np.float32)
+    sums: Floats = np.empty((n, height + 8, width + 8), np.float32)
     sums[:, 4:-4, 4:-4] = images
     sums[:, :4, 4:-4], sums[:, -4:, 4:-4] = images[:, :1], images[:, -1:]
     sums[:, :, :4], sums[:, :, -4:] = sums[:, :, 4:5], sums[:, :, -5:-4]
