@@ -94,6 +94,7 @@ class FaceClassifier(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[
         method: str = DEFAULT_METHOD,
         *,
         n_components: K = None,
+        skip: int = 0,
         normalize: str = "none",
         metric: str | None = None,
         shape: Shape | None = None,
@@ -101,13 +102,16 @@ class FaceClassifier(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[
     ) -> None:
         self.method = method
         self.n_components = n_components
+        self.skip = skip
         self.normalize = normalize
         self.metric = metric
         self.shape = shape
         self.size = size
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        options = Options(self.method, self.n_components, self.normalize, self.metric)
+        options = Options(
+            self.method, self.n_components, self.normalize, self.metric, skip=self.skip
+        )
         rows, labels = validate_data(self, _flat(X), y)
         check_classification_targets(labels)
         self.classes_, people = np.unique(labels, return_inverse=True)

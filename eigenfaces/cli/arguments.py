@@ -82,16 +82,18 @@ recipe = _together(
         metavar="COUNT|SHARE",
         help="Eigenfaces to keep: 50, 0.95 of the variance, knee or cv. Default: all, up to 500.",
     ),
+    number("--skip", least=0, default=0, help="Compare without the first N of those components."),
     option(
         "--normalize",
         default="none",
         metavar="NAME",
-        help="none, standardize, zscore, equalize, clahe or tan-triggs.",
+        help="none, unit, standardize, zscore, equalize, clahe or tan-triggs.",
     ),
     option(
         "--metric",
         metavar="NAME",
-        help="euclidean, cosine, mahalanobis or manhattan. Default: the method's own.",
+        help="euclidean, cosine, manhattan, mahalanobis or whitened-cosine. "
+        "Default: the method's own.",
     ),
 )
 reading = _together(

@@ -19,7 +19,7 @@ SMOOTHING = 0.01
 def centroid(gallery: Gallery) -> Classifier:
     """The mean-difference classifier: the distance to each person's mean."""
     means = _per_person(gallery, gallery.points)
-    means = unit_length(means) if gallery.metric == "cosine" else means
+    means = unit_length(means) if gallery.distance == "cosine" else means
     return replace(gallery, points=means, people=np.arange(len(means))).distances_to_people
 
 

@@ -41,6 +41,7 @@ def evaluate(
     seed: int = 0,
     matchers: str | Iterable[str] = (NEAREST,),
     k: K = None,
+    skip: int = 0,
     normalize: str = "none",
     metric: str | None = None,
     size: Shape | None = None,
@@ -57,7 +58,7 @@ def evaluate(
     Whole photos default to three splits or folds. The arguments from `k` on are those of `train`.
     """
     methods, matchers = chosen_names(methods, matchers)
-    recipe = Options(methods[0], k, normalize, metric)
+    recipe = Options(methods[0], k, normalize, metric, skip=skip)
     protocol = Protocol(train_per_person, folds, leave_one_out, test is not None, splits, seed)
 
     labels = None if labels is None else list(labels)

@@ -124,6 +124,7 @@ class Evaluation:
             "seed": self.seed,
             "faces": len(self.images),
             "k": k.item() if k is not None and hasattr(k, "item") else k,
+            "skip": int(self.recipe.skip),
             "normalize": self.recipe.normalize,
             "metric": self.recipe.metric,
             "notes": self.notes,

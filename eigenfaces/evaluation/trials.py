@@ -121,14 +121,14 @@ class _Tally:
 
 def _nearest_of(gallery: Gallery, person: int, point: Floats) -> int:
     start, end = gallery.starts[person : person + 2]
-    return int(start + DISTANCES[gallery.metric](gallery.points[start:end], point).argmin())
+    return int(start + DISTANCES[gallery.distance](gallery.points[start:end], point).argmin())
 
 
 def _accuracy_by_k(gallery: Gallery, points: Floats, truth: Indices) -> dict[int, float]:
-    width, sample = points.shape[1], evenly(len(points), _PROBES_BY_K)
-    counts = [k for k in counts_to_try(DEFAULT_MOST) if k < width] + [width]
-    train, test = gallery.points, points[sample]
-    if gallery.scale is not None:  # it is chosen afresh for each k
-        train, test = train / gallery.scale, test / gallery.scale
-    hits = hits_by_k(train, gallery.people, test, truth[sample], counts, gallery.metric)
+    """Rank-1 on the first k components. The points lack the skipped ones, but k counts them."""
+    skip, sample = gallery.skip, evenly(len(points), _PROBES_BY_K)
+    most = skip + points.shape[1]
+    counts = [k for k in counts_to_try(DEFAULT_MOST) if skip < k < most] + [most]
+    widths, test = [k - skip for k in counts], points[sample]
+    hits = hits_by_k(gallery.points, gallery.people, test, truth[sample], widths, gallery.distance)
     return {k: right / len(sample) for k, right in zip(counts, hits, strict=True)}

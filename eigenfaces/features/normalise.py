@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from eigenfaces.arrays import Pixels, Planes, Shape, batches
+from eigenfaces.arrays import Pixels, Planes, Shape, batches, unit_length
 from eigenfaces.features import filters
 
 
@@ -16,7 +16,14 @@ def _scale(crops: Pixels) -> Planes:
     return np.divide(crops, 255, dtype=np.float32)
 
 
+def _unit(crops: Pixels) -> Planes:
+    """Each face, as a vector of pixels, gets length 1."""
+    rows = unit_length(_scale(crops).reshape(len(crops), -1))
+    return np.asarray(rows, np.float32).reshape(crops.shape)
+
+
 def _standardize(crops: Pixels) -> Planes:
+    """Each face gets mean 0 and standard deviation 1."""
     return filters.contrast(crops.astype(np.float32)) * np.float32(crops[0].size ** 0.5)
 
 
@@ -50,11 +57,12 @@ class Normalisation(NamedTuple):
     each_image: Callable[[Pixels], Planes]
     black: float = 0  # the values that a figure shows as black and as white
     white: float = 1
-    each_pixel: bool = False
+    each_pixel: bool = False  # whether each pixel is then standardised over the training faces
 
 
 NORMALISATIONS = {
     "none": Normalisation(_scale),
+    "unit": Normalisation(_unit),
     "standardize": Normalisation(_standardize, -3, 3),
     "zscore": Normalisation(_scale, each_pixel=True),
     "equalize": Normalisation(_equalize),
@@ -69,11 +77,12 @@ class Normaliser:
     # Of each pixel over the training faces, for `zscore`.
     mean: Planes | None = None
     deviation: Planes | None = None
+    white: float | None = None  # for `unit`, where it depends on the number of pixels
 
     @property
     def value_range(self) -> tuple[float, float]:
         """Black and white in what `pictures` returns."""
-        return NORMALISATIONS[self.name].black, NORMALISATIONS[self.name].white
+        return NORMALISATIONS[self.name].black, self.white or NORMALISATIONS[self.name].white
 
     def rows(self, crops: Pixels) -> Planes:
         """(n, h, w) crops to (n, d) rows."""
@@ -91,6 +100,9 @@ class Normaliser:
 
 
 def fit_normaliser(name: str, crops: Pixels) -> Normaliser:
+    if name == "unit":
+        # The d pixels of an even grey face would each be 1 / sqrt(d). White is twice that.
+        return Normaliser(name, white=float(f"{2 / crops[0].size ** 0.5:.2g}"))
     if not NORMALISATIONS[name].each_pixel:
         return Normaliser(name)
     flat = crops.reshape(len(crops), -1)

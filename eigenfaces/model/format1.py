@@ -1,6 +1,9 @@
-"""Turn the manifest of a format 1 model into one of today's format. The arrays stay as they are."""
+"""Turn the manifest of a format 1 model into one of today's format."""
 
+from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 # Format 1 did not store robust's numbers, since they were constants in the program.
 _DESCRIPTOR = {
@@ -19,13 +22,16 @@ _DESCRIPTOR = {
 _POWER = 0.65
 
 
-def migrate(stored: dict[str, Any]) -> dict[str, Any]:
+def migrate(stored: dict[str, Any], read_array: Callable[[str], Any]) -> dict[str, Any]:
     old = {name: _without_class_names(part) for name, part in stored.items()}
     recogniser, strangers = old["matcher"], old["strangers"]
     if recogniser and old["options"]["method"] == "robust":
         recogniser["features"], recogniser["subspace"]["power"] = _DESCRIPTOR, _POWER
     elif recogniser:
         recogniser["features"] = old["normaliser"]
+    # Format 1's Mahalanobis metric scaled each axis, which is what a diagonal matrix does.
+    if recogniser and (scale := recogniser["gallery"].pop("scale")):
+        recogniser["gallery"]["whitening"] = np.diag(read_array(scale["array"]))
     return {
         "options": old["options"],
         "cropping": old["framing"],

@@ -62,7 +62,7 @@ def read_model(path: PathLike) -> Trained:
             manifest, read = _read_manifest(archive, path), cache(partial(_read_array, archive))
             parts = manifest["parts"]
             if manifest["format_version"] == 1:
-                parts = format1.migrate(parts)
+                parts = format1.migrate(parts, read)
             method = METHODS[parts["options"]["method"]]
             kinds = {Features: method.features_type, Subspace: method.subspace_type}
             model: Trained = _from_json(parts, Trained, kinds, read)

@@ -30,6 +30,7 @@ def info(model: Trained) -> dict[str, Any]:
         "trained_on": "photos" if model.cropping.kind == "photos" else "crops",
         "normalize": options.normalize,
         "k": pca.k,
+        "skip": recogniser.gallery.skip if recogniser else 0,
         "method_k": _method_k(model),
         "variance_kept": float(pca.variance_kept[-1]) if pca.k else None,
         "metric": calibration and recogniser and recogniser.gallery.metric,
@@ -63,13 +64,23 @@ def what_was_learnt(model: Trained) -> list[str]:
         lines.append(f"{asked} were asked for, but these faces have only {pca.k}.")
     if asked != model.options.k_for(model.training.people):
         lines.append(KNEE_FOR_CV)
-    return lines + _on_the_method(model) + _on_the_threshold(model)
+    return lines + _on_the_method(model) + _on_skipping(model) + _on_the_threshold(model)
 
 
 def _method_k(model: Trained) -> int | None:
     """The length of the method's codes, unless it compares features and so has no k."""
     recogniser, method = model.recogniser, METHODS[model.method]
-    return recogniser.gallery.points.shape[1] if recogniser and method.uses_pixels else None
+    if recogniser is None or not method.uses_pixels:
+        return None
+    return recogniser.gallery.skip + int(recogniser.gallery.points.shape[1])
+
+
+def _on_skipping(model: Trained) -> list[str]:
+    if not model.options.skip or model.recogniser is None:
+        return []
+    if (k := _method_k(model)) is None:
+        return [f"{model.method} has no components to skip, so --skip plays no part."]
+    return [f"Faces are compared on components {model.options.skip + 1} to {k}."]
 
 
 def _on_the_method(model: Trained) -> list[str]:

@@ -28,6 +28,7 @@ def train(
     *,
     method: str = DEFAULT_METHOD,
     k: K = None,
+    skip: int = 0,
     normalize: str = "none",
     metric: str | None = None,
     false_accept: float = DEFAULT_FALSE_ACCEPT,
@@ -53,6 +54,9 @@ def train(
     k : int, float, "knee" or "cv", optional
         How many eigenfaces to keep: a count, a share of the variance, or a rule to choose by. The
         default is all, up to 500. It plays no part in how "robust" recognises.
+    skip : int
+        Leave the first so many of the k components out of the comparison, since they often hold
+        more of the light than of the person. It plays no part in "robust" either.
     normalize : str
         How light and contrast are evened out before PCA, such as "standardize" or "equalize".
     metric : str, optional
@@ -76,7 +80,7 @@ def train(
     >>> ef.train(faces, method="eigenfaces", k=10)
     <Model: eigenfaces, 30 faces of 3 people, at 92x112>
     """
-    options = Options(method, k, normalize, metric, false_accept)
+    options = Options(method, k, normalize, metric, false_accept, skip=skip)
     faces = load_faces(
         data,
         labels,

@@ -23,40 +23,50 @@ def knee(eigenvalues: Floats) -> int:
     return int((np.linspace(logs[0], logs[-1], len(logs)) - logs).argmax()) + 1
 
 
-def counts_to_try(most: int) -> list[int]:
-    return sorted({int(k) for k in np.geomspace(1, most, 20).round()})
+def counts_to_try(most: int, skip: int = 0) -> list[int]:
+    """About 20 values of k from `skip` + 1 to `most`, at even steps on a logarithmic scale."""
+    return sorted({int(k) for k in np.geomspace(min(skip + 1, most), most, 20).round()})
 
 
 def hits_by_k(
-    train: Floats, people: Indices, test: Floats, truth: Indices, counts: list[int], metric: str
+    train: Floats,
+    people: Indices,
+    test: Floats,
+    truth: Indices,
+    counts: list[int],
+    metric: str,
+    skip: int = 0,
 ) -> list[int]:
-    """How many test scores have the right nearest neighbour, on the first k components."""
+    """For each k in `counts`, how many test faces get the right name from their first k scores."""
 
     def hits(k: int) -> int:
-        gallery = fit_gallery(metric, train[:, :k], people)
+        gallery = fit_gallery(metric, train[:, :k], people, skip=skip)
         return int((people[gallery.nearest(test[:, :k]).photos[:, 0]] == truth).sum())
 
     return [hits(k) for k in counts]
 
 
 def can_cross_validate(people: Indices) -> bool:
-    """It takes two or more people, and two photos of one of them."""
+    """Cross-validation takes two or more people, and two photos of one of them."""
     people = people[several_each(people, _CV_FACES)]
     return bool(people[0] != people[-1] and np.bincount(people).max() > 1)
 
 
-def cross_validated(examples: Examples, most: int, metric: str) -> int:
+def cross_validated(examples: Examples, most: int, metric: str, skip: int = 0) -> int:
     """The smallest k whose held-out accuracy is within one standard error of the best."""
     sample = examples.take(several_each(examples.people, _CV_FACES))
     rows, people = snapshot_coordinates(sample.rows[:]), sample.people
-    counts = counts_to_try(most)
+    counts = counts_to_try(most, skip)
     hits, probes = np.zeros(len(counts)), 0
     for train, test in photo_folds(people, 5):
-        if len(test := test[evenly(len(test), 1000)]):
-            scores = fit_pca(rows[train], most).encode(rows)
+        test = test[evenly(len(test), 1000)]
+        # A fold has fewer faces than the whole, and so may have no component left after `skip`.
+        if len(test) and (pca := fit_pca(rows[train], most)).k > skip:
+            scores = pca.encode(rows)
             hits += hits_by_k(
-                scores[train], people[train], scores[test], people[test], counts, metric
+                scores[train], people[train], scores[test], people[test], counts, metric, skip
             )
             probes += len(test)
     best = hits.max()
-    return counts[int(np.argmax(hits >= best - np.sqrt(best * (1 - best / probes))))]
+    standard_error = np.sqrt(best * (1 - best / max(probes, 1)))  # of a binomial count
+    return counts[int(np.argmax(hits >= best - standard_error))]

@@ -62,7 +62,8 @@ class Fitting:
             return pca
         if rule == "knee":
             return pca.first(knee(pca.eigenvalues))
-        return pca.first(cross_validated(self.pixels, pca.k, self.options.metric or "euclidean"))
+        metric = self.options.metric or "euclidean"
+        return pca.first(cross_validated(self.pixels, pca.k, metric, self.options.skip))
 
     @cached_property
     def k(self) -> int | None:
@@ -95,4 +96,5 @@ class Fitting:
 
     def _recogniser(self, subspace: Subspace, examples: Examples) -> Recogniser:
         metric = self.options.metric or self.method.metric
-        return Recogniser(self.features, subspace, self.method.gallery(subspace, examples, metric))
+        gallery = self.method.gallery(subspace, examples, metric, self.options.skip)
+        return Recogniser(self.features, subspace, gallery)

@@ -8,14 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenfaces.arrays import Floats, Indices, blocks, squared_lengths, unit_length
+from eigenfaces.errors import InputError
+from eigenfaces.subspaces.pca import fit_pca
+from eigenfaces.text import counted
 
-# Between the rows of two arrays, once `Gallery.place` has scaled them.
+# Each measures between the rows of two arrays. For cosine, the rows already have length 1.
 DISTANCES: dict[str, Callable[[Floats, Floats], Floats]] = {
     "euclidean": lambda a, b: np.sqrt(squared_lengths(a - b)),
     "cosine": lambda a, b: np.maximum(1 - np.einsum("...i,...i->...", a, b), 0),
-    "mahalanobis": lambda a, b: np.sqrt(squared_lengths(a - b)),
     "manhattan": lambda a, b: np.abs(a - b).sum(axis=-1),
 }
+# These metrics first whiten the codes, and then measure one of the plain distances.
+WHITENED = {"mahalanobis": "euclidean", "whitened-cosine": "cosine"}
+METRICS = (*DISTANCES, *WHITENED)
 
 
 class Neighbours(NamedTuple):
@@ -31,18 +36,40 @@ class Gallery:
     points: Floats  # (n, k)
     people: Indices  # (n,), ascending
     basis: Floats | None = None  # (k, code width), where the codes are too long to keep whole
-    scale: Floats | None = None  # (k,), for Mahalanobis
+    skip: int = 0  # how many leading components of a code are left out
+    # For a whitened metric: the known codes' mean, (k,), and `whitening_matrix`, (k, k).
+    centre: Floats | float = 0.0
+    whitening: Floats | None = None
+
+    @property
+    def distance(self) -> str:
+        """The name of the plain distance that is measured between points."""
+        return WHITENED.get(self.metric, self.metric)
 
     def place(self, codes: Floats) -> Floats:
-        """A method's codes in the form of `points`."""
-        codes = unit_length(codes) if self.metric == "cosine" else codes
-        # Not scaled back to length 1: what lies outside the basis must count against a probe.
-        codes = codes if self.basis is None else codes @ self.basis.T
-        return codes if self.scale is None else codes * self.scale
+        """Turn a method's codes into points that can be compared with `points`."""
+        codes = codes[:, self.skip :]
+        if self.metric == "cosine":
+            codes = unit_length(codes)
+        if self.basis is not None:
+            # Not scaled back to length 1: what lies outside the basis must count against a probe.
+            codes = codes @ self.basis.T
+        if self.whitening is not None:
+            codes = (codes - self.centre) @ self.whitening
+        return unit_length(codes) if self.metric == "whitened-cosine" else codes
+
+    def for_strangers(self) -> "Gallery":
+        """The same metric, for comparing two faces of which neither need be known.
+
+        A basis spans only the known faces, so it is dropped, with any whitening that acts on it.
+        """
+        if self.basis is None:
+            return self
+        return replace(self, metric=self.distance, basis=None, whitening=None)
 
     def between(self, codes: Floats, others: Floats) -> Floats:
-        """(codes, others): distances between faces that need not be known, so with no basis."""
-        visitors = replace(self, basis=None, scale=self.scale if self.basis is None else None)
+        """(codes, others): the distances between faces that need not be known."""
+        visitors = self.for_strangers()
         visitors = replace(visitors, points=visitors.place(others), people=np.arange(len(others)))
         return visitors.distances_to_people(codes)
 
@@ -66,16 +93,16 @@ class Gallery:
                         row[self.starts[end - 1] : self.starts[end]] = np.inf
                 photos[block, place] = ranks.argmin(axis=1)
         # The ranking's shortcut loses digits between close points, so measure the winners afresh.
-        return Neighbours(photos, DISTANCES[self.metric](probes[:, None], self.points[photos]))
+        return Neighbours(photos, DISTANCES[self.distance](probes[:, None], self.points[photos]))
 
     def distances_to_people(self, codes: Floats) -> Floats:
         """(probes, people): the distance to each person's nearest photo."""
         probes = self.place(codes)
         least = [np.minimum.reduceat(r, self.starts[:-1], 1) for _, r in self._rankings(probes)]
         ranks: Floats = np.concatenate(least)
-        if self.metric == "manhattan":
+        if self.distance == "manhattan":
             return ranks
-        if self.metric == "cosine":
+        if self.distance == "cosine":
             return (1 + ranks).clip(0)
         distances: Floats = np.sqrt((2 * ranks + squared_lengths(probes)[:, None]).clip(0))
         return distances
@@ -84,13 +111,13 @@ class Gallery:
         """Blocks of numbers, (probes, photos), that rise and fall with the distance."""
         scratch = None
         for block in blocks(len(probes), len(self.points), 2**25):
-            if self.metric == "manhattan":
+            if self.distance == "manhattan":
                 from scipy.spatial.distance import cdist
 
                 yield block, cdist(probes[block], self.points, "cityblock")
                 continue
             left = -probes[block]
-            if self.metric != "cosine":
+            if self.distance != "cosine":
                 left = np.column_stack([left, np.ones(len(left), left.dtype)])
             out = None if scratch is None else scratch[: len(left)]
             scratch = np.matmul(left, self._right.T, out=out)
@@ -99,27 +126,38 @@ class Gallery:
     @cached_property
     def _right(self) -> Floats:
         """|p - g|^2 / 2 is |g|^2 / 2 - p.g plus a constant: one product, given one more column."""
-        if self.metric == "cosine":
+        if self.distance == "cosine":
             return self.points
         return np.column_stack([self.points, squared_lengths(self.points) / 2])
 
 
 def fit_gallery(
-    metric: str, codes: Floats, people: Indices, basis: Floats | None = None
+    metric: str, codes: Floats, people: Indices, basis: Floats | None = None, skip: int = 0
 ) -> Gallery:
-    """A gallery of codes. With a `basis`, they are given as their scores on it."""
-    points = unit_length(codes) if metric == "cosine" else codes
-    scale = mahalanobis_scale(points) if metric == "mahalanobis" else None
-    return Gallery(metric, points if scale is None else points * scale, people, basis, scale)
+    """A gallery of (n, k) codes. With a `basis`, they are given as their scores on it."""
+    if skip and skip >= codes.shape[1]:
+        raise InputError(
+            f"Skipping {skip} of {counted(codes.shape[1], 'component')} leaves nothing to compare. "
+            "Use a smaller --skip, a larger -k, or more faces."
+        )
+    gallery = Gallery(metric, codes, people, skip=skip)
+    if metric in WHITENED:
+        kept = codes[:, skip:]
+        gallery = replace(gallery, centre=kept.mean(axis=0), whitening=whitening_matrix(kept))
+    return replace(gallery, points=gallery.place(codes), basis=basis)
 
 
-def mahalanobis_scale(points: Floats) -> Floats:
-    """One over each axis' standard deviation, regularised.
+def whitening_matrix(codes: Floats) -> Floats:
+    """The inverse square root of the codes' covariance, which gives them variance 1 all round.
 
-    The last components hold little but noise, which plain whitening would make as loud as the
-    first. So every variance is raised by the one that is typical of where the variance lies.
+    Euclidean distance after whitening is the distance of Mahalanobis (1936). PCA scores are
+    uncorrelated, so for them this divides each score by its standard deviation. Directions in
+    which the codes do not vary are left out.
+
+    >>> whitening_matrix(np.array([[-2.0, 5], [0, 5], [2, 5]]))
+    array([[0.5, 0. ],
+           [0. , 0. ]])
     """
-    variances = np.sort(points.var(axis=0))[::-1]
-    typical = variances[np.searchsorted(np.cumsum(variances), variances.sum() / 2)]
-    scale: Floats = 1 / np.sqrt(points.var(axis=0) + typical + np.finfo(points.dtype).tiny)
-    return scale
+    pca = fit_pca(codes, codes.shape[1])
+    matrix: Floats = (pca.components.T / np.sqrt(pca.eigenvalues)) @ pca.components
+    return matrix.astype(codes.dtype)

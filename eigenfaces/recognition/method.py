@@ -68,7 +68,7 @@ class Method:
 
     @property
     def uses_pixels(self) -> bool:
-        """Whether it compares normalised pixels, so that `k` and `normalize` matter to it."""
+        """Whether it compares normalised pixels, so that `k`, `skip` and `normalize` matter."""
         return self.features_type is Normaliser
 
     def check_limits(self, faces: int, k: object = None) -> None:
@@ -101,8 +101,10 @@ class Method:
         sample = self.sample(examples.people)
         return self.fit(examples.take(sample) if len(sample) < len(examples.rows) else examples, k)
 
-    def gallery(self, subspace: Subspace, examples: Examples, metric: str) -> Gallery:
-        return fit_gallery(metric, encode(subspace, examples.rows), examples.people)
+    def gallery(
+        self, subspace: Subspace, examples: Examples, metric: str, skip: int = 0
+    ) -> Gallery:
+        return fit_gallery(metric, encode(subspace, examples.rows), examples.people, skip=skip)
 
 
 def encode(subspace: Subspace, rows: Rows, basis: Floats | None = None) -> Floats:

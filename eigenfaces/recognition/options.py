@@ -1,13 +1,13 @@
 """The choices that training makes a model with, kept in it for when people come and go."""
 
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 
 from eigenfaces.arrays import Indices
 from eigenfaces.errors import InputError
 from eigenfaces.features.normalise import NORMALISATIONS
 from eigenfaces.recognition.choose_k import can_cross_validate
-from eigenfaces.recognition.gallery import DISTANCES
+from eigenfaces.recognition.gallery import METRICS
 from eigenfaces.recognition.methods import DEFAULT_METHOD, find_method
 from eigenfaces.recognition.thresholds import DEFAULT_FALSE_ACCEPT
 from eigenfaces.subspaces.pca import check_k
@@ -25,16 +25,19 @@ class Options:
     normalize: str = "none"
     metric: str | None = None  # None: the method's own
     false_accept: float = DEFAULT_FALSE_ACCEPT
+    skip: int = 0  # how many of the k components, from the first, are left out of the comparison
 
     def __post_init__(self) -> None:
         find_method(self.method)
         if self.k not in ("knee", "cv"):
             check_k(self.k)
+        if not (isinstance(self.skip, Integral) and self.skip >= 0):
+            raise InputError(f"skip is {self.skip!r}. Give a whole number of 0 or more.")
         if self.normalize not in NORMALISATIONS:
             known = ", ".join(NORMALISATIONS)
             raise InputError(f"There is no normalisation {self.normalize!r}. Choose from {known}.")
-        if self.metric is not None and self.metric not in DISTANCES:
-            known = ", ".join(DISTANCES)
+        if self.metric is not None and self.metric not in METRICS:
+            known = ", ".join(METRICS)
             raise InputError(f"There is no metric {self.metric!r}. Choose from {known}.")
         if not (isinstance(self.false_accept, Real) and 0 < self.false_accept < 1):
             raise InputError(

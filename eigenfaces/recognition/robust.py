@@ -59,7 +59,9 @@ class Robust(Method):
         examples = super().examples(features, crops, people)
         return replace(examples, nuisances=nuisances, nuisance_people=people[moved])
 
-    def gallery(self, subspace: Subspace, examples: Examples, metric: str) -> Gallery:
+    def gallery(
+        self, subspace: Subspace, examples: Examples, metric: str, skip: int = 0
+    ) -> Gallery:
         """A code has thousands of numbers, so the gallery keeps only their principal components."""
         rows, people = examples.rows, examples.people
         sample = evenly(len(rows), LEARNS_FROM)

@@ -39,6 +39,7 @@ def misnamed_by_a_model(faces, split, **recipe):
         ("eigenfaces", {"normalize": "zscore", "k": 0.8}),
         ("eigenfaces", {"normalize": "tan-triggs", "k": "knee", "metric": "manhattan"}),
         ("eigenfaces", {"k": "cv", "metric": "mahalanobis"}),
+        ("eigenfaces", {"k": 12, "skip": 2, "normalize": "unit", "metric": "whitened-cosine"}),
         ("fisherfaces", {"metric": "cosine"}),
         ("kernel-pca", {"k": 6}),
         ("svd", {}),
@@ -78,7 +79,7 @@ def test_small_folds_do_not_flatter_the_equal_error_rate(faces):
 
 
 def test_accuracy_against_k_equals_fitting_at_that_k(faces):
-    choice = {"methods": "eigenfaces", "folds": 2, "metric": "mahalanobis"}
+    choice = {"methods": "eigenfaces", "folds": 2, "metric": "whitened-cosine", "skip": 2}
     curve = evaluate(faces, **choice)["eigenfaces"].by_k
     assert curve[4] == evaluate(faces, k=4, **choice)["eigenfaces"].rank1
 

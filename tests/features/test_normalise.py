@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from skimage.exposure import equalize_hist
-from sklearn.preprocessing import StandardScaler, scale
+from sklearn.preprocessing import StandardScaler, normalize, scale
 
 from eigenfaces.features.normalise import NORMALISATIONS, fit_normaliser
 
@@ -15,6 +15,7 @@ def test_against_independent_implementations(orl):
     crops = orl[:, 0]
     flat = crops.reshape(40, -1).astype(float)
     assert_allclose(rows_of("none", crops), flat / 255, atol=1e-6)
+    assert_allclose(rows_of("unit", crops), normalize(flat), atol=1e-7)
     assert_allclose(rows_of("standardize", crops), scale(flat, axis=1), atol=1e-4)
     assert_allclose(rows_of("zscore", crops), StandardScaler().fit_transform(flat), atol=1e-4)
     assert_allclose(rows_of("equalize", crops)[0], equalize_hist(crops[0]).ravel(), atol=1e-6)

@@ -2,12 +2,14 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.spatial.distance import cdist
 from skimage import data
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import normalize
 
 import eigenfaces as ef
 from eigenfaces.detection.pose import cover
 from eigenfaces.features.normalise import NORMALISATIONS
-from eigenfaces.recognition.gallery import DISTANCES
 
 
 @pytest.fixture(scope="module")
@@ -38,10 +40,37 @@ def test_robust_makes_a_fraction_of_the_textbook_errors(halves):
     assert errors(ef.train(train, people), probes, people) <= 3
 
 
-@pytest.mark.parametrize("metric", DISTANCES)
-def test_no_metric_collapses_with_all_components(halves, metric):
-    train, probes, people = halves
-    assert errors(ef.train(train, people, method="eigenfaces", metric=metric), probes, people) <= 26
+@pytest.mark.parametrize(
+    ("metric", "theirs", "whiten"),
+    [
+        ("euclidean", "euclidean", False),
+        ("mahalanobis", "euclidean", True),
+        ("whitened-cosine", "cosine", True),
+    ],
+)
+def test_skip_unit_and_whitening_answer_as_scikit_learn_does(
+    few, orl, tmp_path, metric, theirs, whiten
+):
+    (train, names), probes = few, orl[:12, 9]
+    options = {"method": "eigenfaces", "k": 20, "skip": 3, "normalize": "unit", "metric": metric}
+    ef.train(train, names, **options).save(tmp_path / "m.npz")
+    model = ef.load_model(tmp_path / "m.npz")
+    rows = normalize(np.concatenate([train, probes]).reshape(60, -1).astype(float))
+    scores = PCA(20, whiten=whiten, svd_solver="full").fit(rows[:48]).transform(rows)[:, 3:]
+    distances = cdist(scores[48:], scores[:48], theirs)
+    answers = model.recognize_many(probes, closed_set=True)
+    assert [each.label for each in answers] == [names[i] for i in distances.argmin(axis=1)]
+    assert [each.distance for each in answers] == pytest.approx(distances.min(axis=1), rel=1e-3)
+    assert [model.info()[fact] for fact in ("k", "method_k", "skip")] == [20, 20, 3]
+
+
+def test_skipping_everything_is_refused_and_cross_validation_avoids_it(few):
+    with pytest.raises(ef.InputError, match="Skipping 3 of 3 components"):
+        ef.train(*few, method="eigenfaces", k=3, skip=3)
+    with pytest.raises(ef.InputError, match="skip is -1"):
+        ef.train(*few, skip=-1)
+    for skip in (12, 45):
+        assert ef.train(*few, method="eigenfaces", k="cv", skip=skip).eigenfaces.k > skip
 
 
 @pytest.mark.parametrize("normalize", NORMALISATIONS)
