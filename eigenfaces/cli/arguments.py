@@ -1,9 +1,8 @@
 """The arguments that several commands take, and their parsing."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from click import BadParameter, Choice, FloatRange, IntRange, UsageError, argument, option
@@ -12,8 +11,6 @@ from eigenfaces.errors import InputError
 
 Size = tuple[int, int]
 Decorator = Callable[[Any], Any]
-
-FIGURE_TYPES = (".png", ".svg", ".pdf")
 
 
 def parse_size(text: str) -> Size:
@@ -74,6 +71,7 @@ threshold = option(
 )
 shape = option("--shape", type=parse_size, metavar="WxH", help="The size of the faces in a matrix.")
 strict = flag("--strict", "Stop at a damaged image; do not skip it.")
+force = flag("--force", "Replace files that are not earlier outputs of this kind.")
 
 recipe = _together(
     option(
@@ -120,17 +118,3 @@ def usage_errors() -> Iterator[None]:
         yield
     except InputError as error:
         raise UsageError(str(error)) from None
-
-
-def check_output(path: str, suffixes: Iterable[str], inputs: Iterable[object]) -> None:
-    """Refuse an output of another type, or one that would replace an input.
-
-    `inputs` are the files read, the sources of a data set's entries included.
-    """
-    if (suffixes := list(suffixes)) and Path(path).suffix.lower() not in suffixes:
-        raise UsageError(f"{path!r} must end in {' or '.join(suffixes)}.")
-    if not Path(path).is_file():
-        return
-    for each in inputs:
-        if isinstance(each, str | Path) and Path(each).is_file() and Path(each).samefile(path):
-            raise InputError(f"{path} is one of the inputs. Choose another name to write to.")

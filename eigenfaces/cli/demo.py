@@ -8,8 +8,11 @@ from click import command, option
 import eigenfaces as ef
 from eigenfaces.cli import arguments as arg
 from eigenfaces.cli.output import say, say_table
+from eigenfaces.errors import InputError
+from eigenfaces.files import OR_FORCE
 
 _CREDIT = "Sample faces: AT&T Laboratories Cambridge."
+_FIGURES = ("eigenfaces", "scree", "space", "component", "error", "reconstruction", "recognition")
 
 
 @command
@@ -21,12 +24,15 @@ _CREDIT = "Sample faces: AT&T Laboratories Cambridge."
     metavar="DIR",
     help="The folder to write to.",
 )
-@arg.flag("--force", "Replace a model with enrolled faces.")
+@arg.force
 def demo(output: Path, force: bool) -> None:
     """Train, recognise and draw figures with the sample faces."""
     faces = ef.load_faces(ef.sample_folder())
     known = faces.take(i for i in range(len(faces)) if i % 10 < 5)
     held_out = faces.take(i for i in range(len(faces)) if i % 10 >= 5)
+    if not force:
+        _check_own_model(output / "model.npz", known)
+    _check_outputs(output, force)
     say(_CREDIT, f"Training on {known}, and holding out {len(held_out)}.", "")
 
     models = [ef.train(known, method=method) for method in ("eigenfaces", "robust")]
@@ -45,8 +51,8 @@ def demo(output: Path, force: bool) -> None:
         "recognition": ef.recognitions(model, list(model.recognize_each(probes)), probes),
     }
     for name, figure in figures.items():
-        ef.save_figure(figure, output / f"{name}.png")
-    ef.write_report(model, output / "report.html", held_out, credit=_CREDIT)
+        ef.save_figure(figure, output / f"{name}.png", force)
+    ef.write_report(model, output / "report.html", held_out, credit=_CREDIT, force=force)
 
     probe = ef.sample_folder() / held_out.paths[0]
     say(
@@ -57,6 +63,31 @@ def demo(output: Path, force: bool) -> None:
         f"  {shlex.join(['eigenfaces', 'recognize', str(model_file), str(probe)])}",
         "  eigenfaces train FOLDER_WITH_A_FOLDER_PER_PERSON -o my-model.npz",
     )
+
+
+def _check_outputs(folder: Path, force: bool) -> None:
+    from eigenfaces.model.storage import MODEL
+    from eigenfaces.plots.saving import FIGURE
+    from eigenfaces.report.page import REPORT
+
+    MODEL.check(folder / "model.npz", force)
+    REPORT.check(folder / "report.html", force)
+    for name in _FIGURES:
+        FIGURE.check(folder / f"{name}.png", force)
+
+
+def _check_own_model(path: Path, known: "ef.Faces") -> None:
+    """The demo's own model has the demo's faces and recipe. Any other is the user's."""
+    from eigenfaces.model.storage import MODEL
+    from eigenfaces.recognition.options import Options
+
+    if not MODEL.wrote(path):
+        return
+    earlier = ef.load_model(path)
+    same_faces = sorted(earlier.training.digests) == sorted(known.digests)
+    same_recipe = earlier.shape == known.images.shape[1:] and earlier.options == Options()
+    if not (same_faces and same_recipe):
+        raise InputError(f"{path} is a model that the demo did not train. {OR_FORCE}")
 
 
 def _score(model: "ef.Model", faces: "ef.Faces") -> tuple[str, str]:

@@ -1,13 +1,11 @@
 """`evaluate`."""
 
-from pathlib import Path
 from typing import Any
 
 from click import command, option
 
 from eigenfaces.cli import arguments as arg
 from eigenfaces.cli.output import say, say_json, say_table, tell
-from eigenfaces.errors import InputError
 
 
 @command
@@ -31,6 +29,7 @@ from eigenfaces.errors import InputError
 @arg.as_json
 @arg.recipe
 @arg.reading
+@arg.force
 def evaluate(
     data: str,
     method: str,
@@ -38,6 +37,7 @@ def evaluate(
     test: str | None,
     output: str | None,
     as_json: bool,
+    force: bool,
     **given: Any,
 ) -> None:
     """Measure how well methods name faces that they have not seen.
@@ -60,9 +60,11 @@ def evaluate(
     listing = library.list_named(data, None, *reading)
     probes = None if test is None else library.list_named(test, None, *reading)
     if output is not None:
+        from eigenfaces.plots.evaluation_folder import check_folder
+
         halves = [listing, listing.test, probes, probes and probes.test]
         sources = [entry.source for half in halves if half for entry in half.entries]
-        _check_folder(output, [data, test, *sources])
+        check_folder(output, methods, matchers, force, [data, test, *sources])
     evaluation = library.evaluate(listing, methods=methods, matchers=matchers, test=probes, **given)
     tell(*evaluation.notes)
     if as_json:
@@ -73,14 +75,5 @@ def evaluate(
     if output is not None:
         from eigenfaces.plots.evaluation_folder import save_evaluation
 
-        save_evaluation(evaluation, output)
+        save_evaluation(evaluation, output, force)
         tell(f"Wrote the table, JSON and figures to {output}")
-
-
-def _check_folder(folder: str, inputs: list[object]) -> None:
-    from eigenfaces.plots.evaluation_folder import file_names
-
-    if Path(folder).exists() and not Path(folder).is_dir():
-        raise InputError(f"{folder} is a file. Give the name of a folder to write to.")
-    for name in file_names():
-        arg.check_output(str(Path(folder, name)), (), inputs)

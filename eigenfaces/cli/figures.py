@@ -1,5 +1,6 @@
 """`plot`, `reconstruct` and `sample`."""
 
+from dataclasses import replace
 from typing import Any
 
 from click import BadParameter, UsageError, argument, command, option
@@ -41,6 +42,7 @@ def _parse_counts(text: str) -> list[int | float]:
 @arg.basis
 @arg.shape
 @arg.strict
+@arg.force
 def plot(
     model_file: str,
     kind: str,
@@ -49,6 +51,7 @@ def plot(
     basis: str,
     shape: arg.Size | None,
     strict: bool,
+    force: bool,
     **given: Any,
 ) -> None:
     """Draw a model's eigenfaces, face space, and more.
@@ -58,7 +61,7 @@ def plot(
     from eigenfaces.datasets.listing import list_data
     from eigenfaces.model.model import load_model
     from eigenfaces.plots import figures
-    from eigenfaces.plots.saving import save_figure
+    from eigenfaces.plots.saving import FIGURE, save_figure
 
     given["components"] = components[0] if len(components) == 1 else list(components)
     given["basis"] = basis == "method" and basis
@@ -67,15 +70,15 @@ def plot(
         figures.check_options(kind, options)
     if not data and (shape or strict):
         raise UsageError("--shape and --strict say how to read --data, which is not given.")
-    arg.check_output(output, arg.FIGURE_TYPES, [model_file, data])
     model = load_model(model_file)
-    if data:
-        listing = list_data(data, shape=shape, crop_shape=model.shape)
-        arg.check_output(output, [], (entry.source for entry in listing.entries))
+    listing = list_data(data, shape=shape, crop_shape=model.shape) if data else None
+    sources = [entry.source for entry in listing.entries] if listing else []
+    FIGURE.check(output, force, [model_file, data, *sources])
+    if listing is not None:
         options["data"] = model.load_faces(listing, strict)
         tell(*options["data"].summary())
     figure = figures.plot(model, kind, **options)
-    save_figure(figure, output)
+    save_figure(figure, output, force)
     if data:
         tell(figure.get_supxlabel().splitlines()[0])  # which faces were drawn
     say(f"Wrote {output}")
@@ -95,6 +98,7 @@ def plot(
 @option("--mask", metavar="FILE", help="An image that is white on the pixels to fill in.")
 @arg.basis
 @arg.as_json
+@arg.force
 def reconstruct(
     model_file: str,
     image: str,
@@ -103,15 +107,16 @@ def reconstruct(
     mask: str | None,
     basis: str,
     as_json: bool,
+    force: bool,
 ) -> None:
     """Rebuild a face from more and more components."""
     from eigenfaces.model.model import load_model
     from eigenfaces.plots.reconstruction import rebuild
-    from eigenfaces.plots.saving import save_figure
+    from eigenfaces.plots.saving import FIGURE, save_figure
 
-    arg.check_output(output, arg.FIGURE_TYPES, [model_file, image, mask])
+    FIGURE.check(output, force, [model_file, image, mask])
     strip = rebuild(load_model(model_file), image, counts, mask, basis)
-    save_figure(strip.figure(), output)
+    save_figure(strip.figure(), output, force)
     if as_json:
         say_json(strip.as_json())
     else:
@@ -124,21 +129,19 @@ def reconstruct(
 @arg.output("FILE", "A .png, .svg, .pdf or .npy file.")
 @arg.number("-n", "--count", least=1, default=18, help="How many faces.")
 @arg.number("--seed", least=0, default=0, help="Another seed gives other faces.")
-def sample(model_file: str, output: str, count: int, seed: int) -> None:
+@arg.force
+def sample(model_file: str, output: str, count: int, seed: int, force: bool) -> None:
     """Draw new faces from the Gaussian of the eigenfaces."""
-    import numpy as np
-
-    from eigenfaces.files import written_whole
     from eigenfaces.model.model import load_model
+    from eigenfaces.model.tables import ARRAY, is_npy, save_array
 
-    arg.check_output(output, [*arg.FIGURE_TYPES, ".npy"], [model_file])
-    model = load_model(model_file)
-    if output.lower().endswith(".npy"):
-        with written_whole(output) as file:
-            np.save(file, model.sample(count, seed))
+    if is_npy(output):
+        ARRAY.check(output, force, [model_file])
+        save_array(load_model(model_file).sample(count, seed), output, force)
     else:
         from eigenfaces.plots.basis import samples
-        from eigenfaces.plots.saving import save_figure
+        from eigenfaces.plots.saving import FIGURE, save_figure
 
-        save_figure(samples(model, count, seed), output)
+        replace(FIGURE, endings=FIGURE.endings + ARRAY.endings).check(output, force, [model_file])
+        save_figure(samples(load_model(model_file), count, seed), output, force)
     say(f"Wrote {counted(count, 'face')} to {output}")

@@ -27,6 +27,7 @@ from eigenfaces.cli import (
 )
 from eigenfaces.cli.output import tell
 from eigenfaces.errors import InputError
+from eigenfaces.files import WrongEndingError
 
 COMMANDS = (
     demo.demo,
@@ -91,6 +92,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         sys.exit(128 + signal.SIGINT)
+    except WrongEndingError as error:
+        tell(f"Error: {error}")
+        sys.exit(click.UsageError.exit_code)
     except InputError as error:
         tell(f"Error: {error}")
     except MemoryError:

@@ -12,13 +12,18 @@ from eigenfaces.text import counted
 @arg.output("FILE", "Draw them as a contact sheet.", required=False)
 @arg.number("--top", least=1, help="List only the N surest. Default: all.")
 @arg.as_json
-def outliers(model_file: str, output: str | None, top: int | None, as_json: bool) -> None:
+@arg.force
+def outliers(
+    model_file: str, output: str | None, top: int | None, as_json: bool, force: bool
+) -> None:
     """List training images that are no faces, copies or misnamed."""
     from eigenfaces.evaluation.outliers import find_outliers
     from eigenfaces.model.model import load_model
 
     if output is not None:
-        arg.check_output(output, arg.FIGURE_TYPES, [model_file])
+        from eigenfaces.plots.saving import FIGURE
+
+        FIGURE.check(output, force, [model_file])
     model = load_model(model_file)
     found = find_outliers(model)
     shown, faces = found[:top], counted(len(model.paths), "training image")
@@ -34,5 +39,5 @@ def outliers(model_file: str, output: str | None, top: int | None, as_json: bool
         from eigenfaces.plots.outliers import outlier_sheet
         from eigenfaces.plots.saving import save_figure
 
-        save_figure(outlier_sheet(model, shown), output)
+        save_figure(outlier_sheet(model, shown), output, force)
         tell(f"Wrote {output}")

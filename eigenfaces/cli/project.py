@@ -18,6 +18,7 @@ from eigenfaces.text import counted
 @arg.basis
 @arg.shape
 @arg.strict
+@arg.force
 def project(
     model_file: str,
     data: str,
@@ -27,19 +28,20 @@ def project(
     basis: str,
     shape: arg.Size | None,
     strict: bool,
+    force: bool,
 ) -> None:
     """Write each face's scores on the components."""
     from eigenfaces.datasets.listing import list_data
     from eigenfaces.model.model import load_model
-    from eigenfaces.model.tables import save_scores
+    from eigenfaces.model.tables import ARRAY, SCORES, is_npy, save_scores
 
     model = load_model(model_file)
     listing = list_data(data, shape=shape, crop_shape=model.shape)
     inputs = [model_file, data, *(entry.source for entry in listing.entries)]
-    arg.check_output(output, [".csv", ".npy"], inputs)
+    (ARRAY if is_npy(output) else SCORES).check(output, force, inputs)
     faces = model.load_faces(listing, strict)
     scores = model.project(faces, count, whiten, basis)
-    save_scores(scores, faces, output)
+    save_scores(scores, faces, output, force)
     tell(*faces.summary())
     if isinstance(count, int) and count > scores.shape[1]:
         tell(f"{count} components were asked for, but the model has only {scores.shape[1]}.")

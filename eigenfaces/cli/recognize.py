@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 @arg.shape
 @arg.as_json
 @option("--plot", metavar="FILE", help="Draw each probe beside its nearest faces.")
+@arg.force
 def recognize(
     model_file: str,
     images: list[str],
@@ -29,6 +30,7 @@ def recognize(
     shape: arg.Size | None,
     as_json: bool,
     plot: str | None,
+    force: bool,
 ) -> int:
     """Say who is in each image: a line for each face."""
     from eigenfaces.datasets.listing import list_data
@@ -41,7 +43,9 @@ def recognize(
     sources = [entry.source for entry in listing.entries]
     tell(*listing.notes)
     if plot:
-        arg.check_output(plot, arg.FIGURE_TYPES, [model_file, *sources])
+        from eigenfaces.plots.saving import FIGURE
+
+        FIGURE.check(plot, force, [model_file, *sources])
     answered, failed = [], False
     for answers in model.recognize_each(listing, top or 3, threshold, closed_set):
         for answer in answers:
@@ -55,7 +59,7 @@ def recognize(
         from eigenfaces.plots.recognition import recognitions
         from eigenfaces.plots.saving import save_figure
 
-        save_figure(recognitions(model, answered, sources), plot)
+        save_figure(recognitions(model, answered, sources), plot, force)
         tell(f"Wrote {plot}")
     return int(failed)
 

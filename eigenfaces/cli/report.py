@@ -13,6 +13,7 @@ from eigenfaces.cli.output import say, tell
 @option("--credit", metavar="TEXT", help="Whom the faces are from, for the footer.")
 @arg.shape
 @arg.strict
+@arg.force
 def report(
     model_file: str,
     output: str,
@@ -20,17 +21,18 @@ def report(
     credit: str | None,
     shape: arg.Size | None,
     strict: bool,
+    force: bool,
 ) -> None:
     """Write an explorer of face space: one page, with the faces."""
     from eigenfaces.model.model import load_model
-    from eigenfaces.report.page import write_report
+    from eigenfaces.report.page import REPORT, write_report
     from eigenfaces.report.probes import list_probes
 
     model = load_model(model_file)
     listing = None if probes is None else list_probes(probes, model.shape, shape)
     sources = [entry.source for entry in listing.entries] if listing else []
-    arg.check_output(output, [".html", ".htm"], [model_file, probes, *sources])
-    page = write_report(model, output, listing, credit, strict)
+    REPORT.check(output, force, [model_file, probes, *sources])
+    page = write_report(model, output, listing, credit, strict, force)
     tell(*page.notes)
     say(
         f"Wrote {output} ({page.size / 1e6:.1f} MB), with {page}.",

@@ -35,7 +35,8 @@ def train(data: str, output: str, label_pattern: str | None, force: bool, **give
     from eigenfaces.datasets.listing import list_data
     from eigenfaces.datasets.load import check_size
     from eigenfaces.model import training
-    from eigenfaces.model.locking import check_replaceable
+    from eigenfaces.model.locking import check_enrolled
+    from eigenfaces.model.storage import MODEL
     from eigenfaces.model.summary import what_was_learnt
     from eigenfaces.recognition.options import Options
 
@@ -49,9 +50,9 @@ def train(data: str, output: str, label_pattern: str | None, force: bool, **give
     if given["strangers"] and Path(output).exists():
         with suppress(InputError):  # training tells what is wrong with them
             read += list_data(given["strangers"]).entries
-    arg.check_output(output, (), [data, given["strangers"], *(entry.source for entry in read)])
+    MODEL.check(output, force, [data, given["strangers"], *(entry.source for entry in read)])
     if not force:
-        check_replaceable(output)
+        check_enrolled(output)
     model = training.train(listing, **given)
     model.save(output, force)
     tell(*model.notes[1:])

@@ -5,26 +5,23 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from eigenfaces.errors import InputError
-from eigenfaces.files import PathLike, beside, remove_drafts
-from eigenfaces.model.storage import read_model
+from eigenfaces.files import OR_FORCE, PathLike, beside, real_path
+from eigenfaces.model.storage import MODEL, read_model
 from eigenfaces.text import counted
 
 
-def check_replaceable(path: PathLike, kept: Collection[int] = ()) -> None:
-    """Refuse to overwrite another kind of file, or enrolled faces whose digests are not `kept`."""
-    if Path(path).is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file to write.")
-    if not Path(path).exists() or not Path(path).stat().st_size:
+def check_enrolled(path: PathLike, kept: Collection[int] = ()) -> None:
+    """Refuse to replace a model with enrolled faces, unless their digests are among the `kept`."""
+    if not MODEL.wrote(path):
         return
-    remedy = "Choose another name, or replace it with --force."
     try:
         stored = read_model(path).training
     except InputError:
-        raise InputError(f"{path} exists and is not a model that can be read. {remedy}") from None
+        raise InputError(f"{path} is a model that cannot be read. {OR_FORCE}") from None
     lost = set(stored.digests[stored.enrolled].tolist()).difference(kept)
     if lost:
         faces = counted(len(lost), "enrolled face")
-        raise InputError(f"{path} holds {faces}, which would be lost. {remedy}")
+        raise InputError(f"{path} holds {faces}, which would be lost. {OR_FORCE}")
 
 
 def stamp(path: PathLike) -> tuple[int, int] | None:
@@ -36,7 +33,7 @@ def stamp(path: PathLike) -> tuple[int, int] | None:
 @contextmanager
 def locked(path: PathLike) -> Iterator[None]:
     """Keep other processes from changing a model between one's own reading and writing of it."""
-    target = Path(path).resolve()
+    target = real_path(path)
     if not target.is_file():
         yield
         return
@@ -53,7 +50,6 @@ def locked(path: PathLike) -> Iterator[None]:
         ) from None
     with held:
         try:
-            remove_drafts(target)  # they may hold people who have been removed since
             yield
         finally:
             # Whoever waits for the lock notices that its file is gone, and makes another.

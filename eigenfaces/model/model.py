@@ -17,15 +17,15 @@ from eigenfaces.datasets.listing import Data, entry_for, is_one_image, list_data
 from eigenfaces.detection.cropping import EVERY_FACE, LARGEST_FACE
 from eigenfaces.detection.pose import cover
 from eigenfaces.errors import InputError
-from eigenfaces.files import PathLike
+from eigenfaces.files import PathLike, real_path
 from eigenfaces.io.entries import Entry, ImageSource
 from eigenfaces.io.images import read_grey
 from eigenfaces.model import answers, people, projection, summary, verification
 from eigenfaces.model.fit import Trained, crops_of, framed
-from eigenfaces.model.locking import check_replaceable, locked, stamp
+from eigenfaces.model.locking import check_enrolled, locked, stamp
 from eigenfaces.model.projection import Count
 from eigenfaces.model.results import Recognition, Reconstruction, Verification
-from eigenfaces.model.storage import read_model, write_model
+from eigenfaces.model.storage import MODEL, read_model, write_model
 from eigenfaces.subspaces.examples import Subspace
 from eigenfaces.subspaces.gaussian import draw
 
@@ -440,20 +440,20 @@ class Model(Trained):
         ----------
         path : path
         force : bool
-            Replace another kind of file, enrolled faces, or changes that another program has made
-            since the model was read.
+            Replace a read-only file, another kind of file, enrolled faces, or changes that another
+            program has made since the model was read.
         """
-        model, file = copy(self), Path(path).resolve()
+        model, file = copy(self), real_path(path)
         with locked(path):
             now, last_seen = stamp(file), self._stamps.get(file)
             if now != last_seen and not force:
-                check_replaceable(path, model.training.digests.tolist())
+                check_enrolled(path, model.training.digests.tolist())
                 if now and last_seen:
                     raise InputError(
                         f"{path} has changed since this model was read, and saving would undo "
                         "that. Load it again, or use force."
                     )
-            write_model(model, path)
+            write_model(model, path, force)
             self._stamps = {**self._stamps, file: stamp(file)}  # a copy may share the old one
 
     def _repr_html_(self) -> str:
@@ -482,7 +482,7 @@ def load_model(path: PathLike) -> Model:
     <Model: robust, 25 faces of 5 people, at 92x112>
     """
     before, model = stamp(path), Model(read_model(path))
-    model._stamps[Path(path).resolve()] = before
+    model._stamps[real_path(path)] = before
     return model
 
 
@@ -507,5 +507,6 @@ def edit_model(path: PathLike) -> Iterator[Model]:
     """
     with locked(path):
         model = load_model(path)
+        MODEL.check(path)
         yield model
         model.save(path)

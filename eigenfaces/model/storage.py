@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenfaces.errors import InputError
-from eigenfaces.files import PathLike, written_whole
+from eigenfaces.files import OutputKind, PathLike
 from eigenfaces.model import format1
 from eigenfaces.model.fit import Trained
 from eigenfaces.recognition.method import Features
@@ -34,13 +34,24 @@ _MANIFEST = "manifest.json"
 Arrays = dict[str, NDArray[Any]]
 
 
-def write_model(model: Trained, path: PathLike) -> None:
+def _is_model(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return bool(_read_manifest(archive, path))
+    except Exception:  # zipfile and json raise all kinds on other files
+        return False
+
+
+MODEL = OutputKind("model", recognise=_is_model, private=True, keeps_mode=True)
+
+
+def write_model(model: Trained, path: PathLike, force: bool = False) -> None:
     arrays: Arrays = {}
     parts = {f.name: _to_json(getattr(model, f.name), f.name, arrays) for f in fields(Trained)}
     manifest = json.dumps({"format": FORMAT, "format_version": VERSION, "parts": parts})
     if sum(array.nbytes for array in arrays.values()) + len(manifest) > 0.99 * MAX_BYTES:
         raise InputError(f"{path} would pass the limit of 64 GiB. Use a smaller --size.")
-    with written_whole(path, private=True) as file, zipfile.ZipFile(file, "w") as archive:
+    with MODEL.writing(path, force) as file, zipfile.ZipFile(file, "w") as archive:
         # A ZipInfo has no date, so the same model gives the same bytes.
         archive.writestr(zipfile.ZipInfo(_MANIFEST), manifest)
         for name, array in arrays.items():

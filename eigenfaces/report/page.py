@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from eigenfaces.datasets.listing import Data
-from eigenfaces.files import PathLike, written_whole
+from eigenfaces.files import OutputKind, PathLike, starts_with
 from eigenfaces.model.model import Model
 from eigenfaces.model.summary import what_was_learnt
 from eigenfaces.recognition.methods import METHODS
@@ -17,6 +17,10 @@ from eigenfaces.report.contents import faces_to_show, page_data, room_for_probes
 from eigenfaces.report.pictures import PageSpace
 from eigenfaces.report.probes import Probes, list_probes, read_probes
 from eigenfaces.text import counted, printable
+
+# A page is known by its start, up to its title. It holds faces, so it is as private as a model.
+_START = rb'(?s)<!doctype html>.*"Content-Security-Policy".*<title>Face space explorer</title>'
+REPORT = OutputKind("report", (".html", ".htm"), starts_with(_START), private=True)
 
 MAX_BYTES = 24_000_000
 _MOST_FACES = 3000  # more would only crowd the plot
@@ -55,11 +59,13 @@ def write_report(
     probes: Data | None = None,
     credit: str | None = None,
     strict: bool = False,
+    force: bool = False,
 ) -> Report:
     """Write a page for exploring the model, which opens from disk. It contains the faces.
 
     `probes` are faces that the model has not seen, to show with its answers. A damaged one is
-    marked so, or with `strict` is an error. `credit` is text for the footer.
+    marked so, or with `strict` is an error. `credit` is text for the footer. `force` replaces
+    a file that is read-only or no report.
     """
     space = PageSpace(model)
     listing = None if probes is None else list_probes(probes, model.shape)
@@ -76,8 +82,7 @@ def write_report(
         if len(page) <= MAX_BYTES or room < 30:
             break
         room = room * 2 // 3
-    with written_whole(path) as file:
-        file.write(page)
+    REPORT.write(path, page, force)
     return replace(report, size=len(page))
 
 

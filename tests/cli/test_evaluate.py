@@ -1,7 +1,10 @@
 import json
 
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
+
+import eigenfaces as ef
 
 NAMES = ["$\\frac{ and $", "_\u738b\x1b[2J", "=1+1", "Ada"]
 
@@ -45,12 +48,13 @@ def test_the_folder_gets_table_json_and_figures(run, halves, tmp_path, matcher):
 
     out = tmp_path / "out"
     out.mkdir()
-    for earlier in ("confusions-dct.png", "misnamed-nmf-centroid.png", "misnamed-mine.png"):
-        Image.new("L", (4, 4)).save(out / earlier)
+    for earlier in ("confusions-dct.png", "misnamed-nmf-centroid.png"):
+        ef.save_figure(Figure((1, 1)), out / earlier)
+    Image.new("L", (4, 4)).save(out / "misnamed-svd.png")  # the user's own
     done = run("evaluate", halves, "--method", "robust", "--matcher", matcher, "-o", out)
     assert done.status == 0
     name = result_name("robust", matcher)
-    figures = {"cmc", "roc", "det", "open-set", "accuracy-by-k", "misnamed-mine"}
+    figures = {"cmc", "roc", "det", "open-set", "accuracy-by-k", "misnamed-svd"}
     assert {f.stem for f in out.glob("*.png")} == figures | {
         f"confusions-{name}",
         f"misnamed-{name}",
