@@ -43,11 +43,13 @@ class Descriptor:
 
     side: int  # a face is first scaled to about this many pixels a side
     wavelengths: tuple[float, ...]  # of the Gabor filters
-    fine_cell: int  # the width of a cell for texture and tone
-    coarse_cell: int  # and for the outline
+    fine_cell: float  # the width of a cell for texture and tone
+    coarse_cell: float  # and for the outline
+    falloff: float  # how much less the texture counts towards the border, which is background
     outline_weights: tuple[float, ...]  # beside texture, whose weight is 1; one for each harmonic
     tone_weight: float
     harsh_light: float  # the difference in log intensity between left and right that halves both
+    lopsided_weight: float  # of the half that a mirror negates
     # The small moves that must not change who a face is, and how much each kind counts.
     shift: float
     shift_weight: float
@@ -55,7 +57,7 @@ class Descriptor:
     zoom_weight: float
 
     def rows(self, crops: Pixels) -> Planes:
-        """(n, h, w) crops to (n, d) features; d is about 6,600."""
+        """(n, h, w) crops to (n, d) features; d is several thousand."""
         return _in_batches(lambda batch: _Responses(self, batch).pooled(_View()), crops)
 
     def nuisances(self, crops: Pixels) -> Planes:
@@ -85,7 +87,8 @@ class _Responses:
         self.shape = filters.shape_of_area((crops.shape[1], crops.shape[2]), descriptor.side)
         self.logs = filters.log_intensity(filters.resize(crops, self.shape))
         self.textures = [gabor_magnitudes(self.logs, length) for length in descriptor.wavelengths]
-        self.edges = filters.edge_directions(filters.blur(self.logs, 1.2), harmonics=4)
+        harmonics = len(descriptor.outline_weights)
+        self.edges = filters.edge_directions(filters.blur(self.logs, 1.2), harmonics)
         light = filters.blur(self.logs, 4, _cells(self.shape, 8))
         lopsided = np.sqrt(np.square(light - light[..., ::-1]).mean(axis=(1, 2)))
         self.evenness = (1 / (1 + (lopsided / descriptor.harsh_light) ** 3))[:, None, None, None]
@@ -93,19 +96,19 @@ class _Responses:
     def pooled(self, view: _View) -> Planes:
         fine, coarse = self.descriptor.fine_cell, self.descriptor.coarse_cell
         texture = even_out(np.stack([self._pool(each, fine, view) for each in self.textures], 1))
-        # The corners count less, since they are mostly background.
-        texture *= filters.window(texture.shape[-2:], 0.2) / texture[0, :, 0].size ** 0.5
+        window = filters.window(texture.shape[-2:], self.descriptor.falloff)
+        texture *= window / texture[0, :, 0].size ** 0.5
         outline = self._pool(self.edges, coarse, view)
         weights = np.repeat(np.array(self.descriptor.outline_weights, np.float32), 2)
         outline *= weights[:, None, None] * self.evenness / outline[0, 0].size ** 0.5
         tone = self._pool(self.logs, fine, view)[:, None]
         tone = filters.contrast(tone) * (self.descriptor.tone_weight * self.evenness)
         left = _left_half(texture, outline, tone)
-        mirrored = texture[:, :, MIRRORED], outline * _OUTLINE_MIRRORED, tone
+        mirrored = texture[:, :, MIRRORED], outline * _OUTLINE_MIRRORED[: len(weights)], tone
         right = _left_half(*(part[..., ::-1] for part in mirrored))
-        return np.hstack([left + right, left - right])
+        return np.hstack([left + right, self.descriptor.lopsided_weight * (left - right)])
 
-    def _pool(self, planes: Planes, cell: int, view: _View) -> Planes:
+    def _pool(self, planes: Planes, cell: float, view: _View) -> Planes:
         def along(axis: int, shift: float) -> Planes:
             length, count = planes.shape[axis], _cells(self.shape, cell)[axis]
             step = self.shape[axis] / length
@@ -114,7 +117,7 @@ class _Responses:
         return filters.separable(along(-2, view.down), planes, along(-1, view.across))
 
 
-def _cells(shape: Shape, cell: int) -> Shape:
+def _cells(shape: Shape, cell: float) -> Shape:
     return round(shape[0] / cell), 2 * round(shape[1] / cell / 2)
 
 

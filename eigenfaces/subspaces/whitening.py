@@ -56,13 +56,13 @@ def fit_whitening(examples: Examples, settings: WhiteningSettings) -> Whitening:
         weight = (len(rows) / len(examples.nuisances)) ** 0.5
         changes = np.vstack([changes, weight * examples.nuisances.reshape(-1, width)])
     floor = settings.floor * float(np.square(changes).sum()) + 1e-12
-    symmetric, lopsided = (_shrinker(half, settings.rank, floor) for half in np.hsplit(changes, 2))
+    symmetric, lopsided = (shrinker(half, settings.rank, floor) for half in np.hsplit(changes, 2))
     # Taking a lone person's mean away would take away the person.
     alone = examples.people[0] == examples.people[-1]
     return Whitening(0 * centre if alone else centre, symmetric, lopsided, settings.power)
 
 
-def _shrinker(changes: Floats, rank: int, floor: float) -> Floats:
+def shrinker(changes: Floats, rank: int, floor: float) -> Floats:
     """Snapshot PCA of the changes. float32 will do, as directions under `floor` hardly count."""
     values, vectors = top_eigenpairs((changes @ changes.T).astype(float), rank)
     # A direction is divided by its standard deviation, relative to the first one left out.
@@ -70,5 +70,5 @@ def _shrinker(changes: Floats, rank: int, floor: float) -> Floats:
     useful = values + floor > 1.01 * least
     values, vectors = values[useful], vectors[useful]
     lost = 1 - np.sqrt(least / (values + floor))
-    shrinker: Floats = (vectors * np.sqrt(lost / values)[:, None]).astype(changes.dtype) @ changes
-    return shrinker
+    directions: Floats = (vectors * np.sqrt(lost / values)[:, None]).astype(changes.dtype) @ changes
+    return directions
