@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from eigenfaces.arrays import Floats, LazyRows, Shape
 from eigenfaces.datasets.listing import list_data
 from eigenfaces.datasets.load import load_faces
-from eigenfaces.datasets.reading import inspect_all, one_face_each
+from eigenfaces.datasets.reading import largest_faces
 from eigenfaces.datasets.training_set import TrainingSet
 from eigenfaces.errors import InputError
 from eigenfaces.extras import require_sklearn
@@ -154,8 +154,8 @@ class FaceClassifier(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[
                 f"The faces in X have shape {np.shape(X)[1:]}. Give {self.image_shape_}, as in fit."
             )
         listing = list_data([row.reshape(self.image_shape_) for row in rows])
-        faces = one_face_each(listing, inspect_all(listing.entries), self.cropping_, None, True)
-        described = LazyRows(faces.images, self.recogniser_.features.rows)
+        crops = largest_faces(listing.entries, self.cropping_)
+        described = LazyRows(crops, self.recogniser_.features.rows)
         return encode(self.recogniser_.subspace, described)
 
 

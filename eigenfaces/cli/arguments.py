@@ -73,6 +73,13 @@ shape = option("--shape", type=parse_size, metavar="WxH", help="The size of the 
 strict = flag("--strict", "Stop at a damaged image; do not skip it.")
 force = flag("--force", "Replace files that are not earlier outputs of this kind.")
 
+smallest_face = option(
+    "--smallest-face",
+    type=IntRange(16),
+    metavar="PIXELS",
+    help="Find faces down to this width. Default: a sixteenth of the photo's shorter side.",
+)
+
 recipe = _together(
     option(
         "-k",

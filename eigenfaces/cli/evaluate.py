@@ -43,7 +43,7 @@ def evaluate(
     """Measure how well methods name faces that they have not seen.
 
     With no way to split given, data with train/ and test/ is used as it comes, and any other
-    gets five-fold cross-validation. Whole photos default to three folds or splits.
+    gets five-fold cross-validation.
     """
     from eigenfaces.datasets.load import check_size
     from eigenfaces.evaluation import evaluate as library

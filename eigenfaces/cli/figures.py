@@ -38,6 +38,7 @@ def _parse_counts(text: str) -> list[int | float]:
 @arg.number("-n", "--count", least=1, help="How many to show (eigenfaces).")
 @arg.flag("--thumbnails", "Draw faces in place of markers (space).")
 @arg.flag("--zoom", "Fit the axes to the points (space).")
+@option("--person", metavar="NAME", help="Show only this person (crops).")
 @option("--embedding", metavar="NAME", help="isomap or lle (space).")
 @arg.basis
 @arg.shape
@@ -56,7 +57,7 @@ def plot(
 ) -> None:
     """Draw a model's eigenfaces, face space, and more.
 
-    KIND is eigenfaces, scree, space, error, component or compression.
+    KIND is eigenfaces, scree, space, error, component, compression or crops.
     """
     from eigenfaces.datasets.listing import list_data
     from eigenfaces.model.model import load_model

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 @arg.flag("--closed-set", "Always name the nearest person.")
 @arg.threshold
 @arg.shape
+@arg.smallest_face
 @arg.as_json
 @option("--plot", metavar="FILE", help="Draw each probe beside its nearest faces.")
 @arg.force
@@ -28,6 +29,7 @@ def recognize(
     closed_set: bool,
     threshold: float | None,
     shape: arg.Size | None,
+    smallest_face: int | None,
     as_json: bool,
     plot: str | None,
     force: bool,
@@ -47,7 +49,7 @@ def recognize(
 
         FIGURE.check(plot, force, [model_file, *sources])
     answered, failed = [], False
-    for answers in model.recognize_each(listing, top or 3, threshold, closed_set):
+    for answers in model.recognize_each(listing, top or 3, threshold, closed_set, smallest_face):
         for answer in answers:
             if as_json:
                 say_json(answer.as_json())

@@ -25,6 +25,7 @@ from eigenfaces.errors import InputError
 )
 @option("--strangers", metavar="DATA", help="Other people's faces, to set the threshold with.")
 @arg.reading
+@arg.smallest_face
 @arg.flag("--force", "Replace another kind of file, or enrolled faces.")
 def train(data: str, output: str, label_pattern: str | None, force: bool, **given: Any) -> None:
     """Learn eigenfaces and a recogniser from a data set.
@@ -57,6 +58,8 @@ def train(data: str, output: str, label_pattern: str | None, force: bool, **give
     model.save(output, force)
     tell(*model.notes[1:])
     say(model.notes[0], *what_was_learnt(model), f"Wrote {output}")
+    if model.cropping.kind == "photos":
+        tell(f"To see the faces that were found: eigenfaces plot {output} crops -o crops.png")
 
 
 @command

@@ -1,15 +1,17 @@
-"""Load a data set: decide how its images are to be framed, then frame them."""
+"""Load a data set: list its images, decide how they are to be cropped, and crop them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from numbers import Integral
 
 import numpy as np
 
 from eigenfaces.arrays import Shape
-from eigenfaces.datasets import reading
+from eigenfaces.datasets.crops_or_photos import choose_cropping
 from eigenfaces.datasets.faces import Faces
 from eigenfaces.datasets.listing import Data, list_data
-from eigenfaces.datasets.recipe import choose_cropping
+from eigenfaces.datasets.reading import one_face_each
+from eigenfaces.detection.cropping import usual_frame
 from eigenfaces.detection.pose import cover
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Listing
@@ -17,6 +19,7 @@ from eigenfaces.memory import Need
 
 DETECT = ("auto", "always", "never")
 SIDES = (8, 1024)  # the limits of the working size
+SMALLEST_FACE = 16  # pixels; the finder cannot make out a narrower face
 
 
 def load_faces(
@@ -25,22 +28,51 @@ def load_faces(
     *,
     size: Shape | None = None,
     detect: str = "auto",
+    smallest_face: int | None = None,
     label_pattern: str | None = None,
     exclude: Sequence[str] = (),
     shape: Shape | None = None,
     strict: bool = False,
     need: Need = lambda count, pixels: count * pixels,
 ) -> Faces:
-    """Read a data set as grey face crops of one `size`, (height, width).
+    """Read a data set as grey face crops of one size.
 
-    `detect` says whether the images are photos in which the faces must be found. `label_pattern`
-    takes names from file names, `exclude` adds to the ignored names, and `shape` unflattens rows.
-    A damaged image is skipped, or with `strict` is an error. `need` is the memory that the job
-    will take, so that one too large is refused before the images are read.
+    Parameters
+    ----------
+    data : path, Faces, array or sequence of images
+        The path of a folder, archive, list or matrix file; an (n, h, w) stack or (n, d) rows; or
+        a sequence of paths, open files, Pillow images or arrays.
+    labels : sequence, optional
+        A name for each face, in place of the data's own.
+    size : (height, width), optional
+        The size of the crops. By default crops keep theirs, and faces from photos get (100, 80).
+    detect : "auto", "always" or "never"
+        Whether the images are whole photos, in which the faces must be found.
+    smallest_face : int, optional
+        Look for faces down to this width in pixels. The default is a sixteenth of a photo's
+        shorter side, and smaller faces take longer to find.
+    label_pattern : str, optional
+        A regular expression, whose first group is the person's name in a file's name.
+    exclude : sequence of str
+        Globs of files to ignore.
+    shape : (height, width), optional
+        The size of a face in flattened rows, unless it is square.
+    strict : bool
+        Raise an error for a damaged image, and do not skip it.
+    need : function of the counts of faces and of pixels
+        The bytes of memory that the whole job will take, so that too large a one is refused early.
+
+    Returns
+    -------
+    Faces
+
+    Examples
+    --------
+    >>> ef.load_faces(ef.sample_folder(), size=(28, 23))
+    <Faces: 400 faces of 40 people, at 23x28>
     """
-    check_size(size)
-    if detect not in DETECT:
-        raise InputError(f"detect is {detect!r}. Choose from {', '.join(DETECT)}.")
+    size = check_size(size)
+    check_search(detect, smallest_face)
     if isinstance(data, Faces) and (exclude or label_pattern):
         raise InputError(
             "These faces are loaded already. Give exclude and label_pattern with a path."
@@ -48,32 +80,38 @@ def load_faces(
     if isinstance(data, Faces) and detect == "auto":
         return _adapted(data, labels, size)
     listing = list_data(data, labels, label_pattern=label_pattern, exclude=exclude, shape=shape)
-    infos = reading.inspect_all(listing.entries)
-    cropping, template = choose_cropping(listing.entries, infos, size, detect, need)
-    note = "The images are taken as cropped faces."
-    if cropping.kind == "photos":
-        note = "The images are taken as whole photos: each face is found, aligned and cropped."
-    elif template:
-        note += " The far larger ones among them are searched for their faces."
-    noted = replace(listing, notes=[*listing.notes, note])
-    faces = reading.one_face_each(noted, infos, cropping, template, strict, known=())
-    return replace(faces, test=listing.test)
+    cropping = choose_cropping(listing.entries, size, detect, need, smallest_face)
+    return one_face_each(replace(listing, notes=[*listing.notes, cropping.note]), cropping, strict)
 
 
 def _adapted(faces: Faces, labels: Iterable[object] | None, size: Shape | None) -> Faces:
     """Faces that are loaded already, with other names or at another size. No file is read again."""
     if labels is not None:
         faces = replace(faces, entries=list_data(Listing(faces.entries), labels).entries)
-    if size is None or (size := (int(size[0]), int(size[1]))) == faces.cropping.shape:
+    if size is None or size == faces.cropping.shape:
         return faces
-    cropping = replace(faces.cropping, shape=size, crop_shapes=(*faces.cropping.crop_shapes, size))
-    images = np.array([cover(image, size) for image in faces.images])
+    images, before = np.array([cover(image, size) for image in faces.images]), faces.cropping
+    crop_shapes, frame = (*before.crop_shapes, size), usual_frame(images)
+    cropping = replace(before, shape=size, crop_shapes=crop_shapes, frame=frame)
     return replace(faces, images=images, cropping=cropping)
 
 
-def check_size(size: Shape | None) -> None:
+def check_size(size: Shape | None) -> Shape | None:
+    """The size as two plain integers, if it is within the limits."""
     least, most = SIDES
-    if size is not None and not (
-        np.shape(size) == (2,) and least <= min(size) <= max(size) <= most
-    ):
+    if size is None:
+        return None
+    if np.shape(size) != (2,) or not least <= min(size) <= max(size) <= most:
         raise InputError(f"The working size needs two sides of {least} to {most} pixels.")
+    return int(size[0]), int(size[1])
+
+
+def check_search(detect: str = "auto", smallest_face: int | None = None) -> None:
+    if detect not in DETECT:
+        raise InputError(f"detect is {detect!r}. Choose from {', '.join(DETECT)}.")
+    if smallest_face is not None and not (
+        isinstance(smallest_face, Integral) and smallest_face >= SMALLEST_FACE
+    ):
+        raise InputError(
+            f"The smallest face is {smallest_face!r}. Give {SMALLEST_FACE} pixels or more."
+        )

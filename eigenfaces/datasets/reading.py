@@ -1,153 +1,128 @@
-"""Read many images through one cropping, on all cores, carrying on past the bad ones."""
+"""Read many images into face crops, on all cores, carrying on past the bad ones."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from eigenfaces.arrays import batches
-from eigenfaces.datasets.choosing import Shot, choose_faces
+from eigenfaces.arrays import Pixels, batches
 from eigenfaces.datasets.faces import Faces
-from eigenfaces.detection.cropping import LARGEST_FACE, MAIN_FACES, Cropping, Face
-from eigenfaces.detection.template import Template
+from eigenfaces.detection.cropping import Cropping, Face, are_blank
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Entry, Listing, Skipped, problem
 from eigenfaces.io.formats import pillow_settings
 from eigenfaces.io.images import inspect_image
 from eigenfaces.io.levels import ImageInfo
 from eigenfaces.parallel import in_parallel, in_processes, with_progress
+from eigenfaces.recognition.group_photos import choose_faces
+from eigenfaces.recognition.method import Method
 from eigenfaces.text import counted
 
 Result = TypeVar("Result")
-ImageInfos = Sequence[ImageInfo | InputError]
 
-_HEAVY = 30_000  # pixels; for smaller images, threads only queue for the interpreter
-_MANY = 20_000  # files; enough small ones to repay starting processes
-
-
-def _for_each(
-    work: Callable[..., Result], images: Sequence[tuple[Any, ...]], task: str, heavy: bool
-) -> Iterator[Result | InputError]:
-    """`work(source, ...)` for each image, or what is wrong with it."""
-    run, groups = partial(_attempt_all, work), batches(images, 1 + len(images) // 200)
-    if heavy:
-        results = in_parallel(run, groups, task)
-    elif len(images) >= _MANY and all(
-        isinstance(getattr(image[0], "source", image[0]), str | Path) for image in images
-    ):
-        results = in_processes(run, groups, task)
-    else:
-        groups = batches(images, 64)
-        results = with_progress(map(run, groups), task, len(groups))
-    return chain.from_iterable(results)
+# Reading a small image is mostly Python, which runs on one thread at a time. So threads pay only
+# from this many pixels, and small images go to processes once there are enough to repay the start.
+_WORTH_THREADS, _WORTH_PROCESSES = 30_000, 20_000
 
 
-def _attempt_all(
-    work: Callable[..., Result], images: Sequence[tuple[Any, ...]]
-) -> list[Result | InputError]:
-    results: list[Result | InputError] = []
-    with pillow_settings:  # once for all: for a small image they are a tenth of the work
-        for image in images:
-            try:
-                results.append(work(*image))
-            except InputError as error:
-                results.append(error.with_traceback(None))
-    return results
+def read_faces(entries: Sequence[Entry], cropping: Cropping) -> Iterator[list[Face] | InputError]:
+    """For each image in turn, its faces or what is wrong with it. Each is read by itself."""
+    on_threads = False
+    if len(entries) > 1 and isinstance(first := inspect_all(entries[:1])[0], ImageInfo):
+        height, width = first.shape
+        on_threads = cropping.searches(first.shape) or height * width > _WORTH_THREADS
+    return _for_each(cropping.faces, entries, "Reading faces", on_threads)
 
 
-def inspect_all(entries: Sequence[Entry]) -> ImageInfos:
-    sources = [(entry.source,) for entry in entries]
-    return list(_for_each(inspect_image, sources, "Looking at images", heavy=False))
+def inspect_all(entries: Sequence[Entry]) -> list[ImageInfo | InputError]:
+    """Each image's size and value range, mostly from its header alone."""
+    return list(_for_each(_inspect, entries, "Looking at images", on_threads=False))
 
 
-def readable(infos: ImageInfos) -> list[ImageInfo]:
-    return [each for each in infos if isinstance(each, ImageInfo)]
-
-
-def faces_in(
-    entries: Sequence[Entry],
-    infos: ImageInfos,
-    cropping: Cropping,
-    template: Template | None,
-    down_to: float = LARGEST_FACE,
-    mixed: bool = False,
-) -> Iterator[list[Face] | InputError]:
-    """For each image in turn, its faces or what is wrong with it.
-
-    The images share one value range. If they may be `mixed`, one that would be black keeps its own.
-    """
-    shared = replace(cropping, levels=cropping.levels_for(readable(infos)))
-
-    def find(entry: Entry, info: ImageInfo | InputError) -> list[Face]:
-        if isinstance(info, InputError):
-            raise info
-        levels = shared.levels_for([info]) if mixed else shared.levels
-        return cropping.faces(entry, levels, template, down_to)
-
-    images = list(zip(entries, infos, strict=True))
-    shapes = {each.shape for each in readable(infos)}
-    heavy = any(cropping.searches(shape) or shape[0] * shape[1] > _HEAVY for shape in shapes)
-    return _for_each(find, images, "Reading faces", heavy)
+def largest_faces(entries: Sequence[Entry], cropping: Cropping) -> Pixels:
+    """The largest face of every image, (n, h, w). An image without one is an error."""
+    if not entries:
+        raise InputError("No images were given. Give at least one.")
+    crops = np.empty((len(entries), *cropping.shape), np.uint8)
+    for index, faces in enumerate(read_faces(entries, cropping)):
+        if isinstance(faces, InputError):
+            raise faces
+        if not faces:
+            raise InputError(f"No face was found in {entries[index].location}. Give another image.")
+        crops[index] = faces[0].crop
+    return crops
 
 
 def one_face_each(
-    listing: Listing,
-    infos: ImageInfos,
-    cropping: Cropping,
-    template: Template | None,
-    strict: bool,
-    known: Sequence[Shot] | None = None,
+    listing: Listing, cropping: Cropping, strict: bool, known: Sequence[tuple[str, Pixels]] = ()
 ) -> Faces:
-    """A face from each usable image.
+    """A face from each usable image; the others are skipped.
 
-    Faces that are to be learnt come with those `known` already, if any. An image that is no crop
-    must then show a face.
+    Of several faces in a named photo, it takes the one that fits the person's other photos, among
+    which are the `known` names and crops.
     """
-    images = np.empty((len(listing.entries), *cropping.shape), np.uint8)
-    found: list[tuple[Entry, list[Face]]] = []
     skipped, notes = list(listing.skipped), list(listing.notes)
-
-    def skip(entry: Entry, reason: object) -> None:
-        skipped.append(Skipped(entry.location, str(reason), damaged=True))
-
-    if strict:
-        _refuse_damage(skipped, infos)
-    results = faces_in(listing.entries, infos, cropping, template, MAIN_FACES)
-    for entry, faces in zip(listing.entries, results, strict=True):
-        if isinstance(faces, InputError):
-            if strict:
-                raise faces
-            skip(entry, faces)
-        elif not faces or (known is not None and faces[0].doubtful):
-            skip(entry, f"No face was found in {entry.location}.")
-        else:  # into one array at once, as many small ones would double the memory
-            images[len(found)] = faces[0].crop
-            found.append((entry, [replace(faces[0], crop=images[len(found)]), *faces[1:]]))
-
-    chosen: list[Face | None] = [faces[0] for _, faces in found]
-    if crowded := [entry for entry, faces in found if len(faces) > 1 and entry.label]:
-        chosen = choose_faces([Shot(str(e.label), faces) for e, faces in found], known or ())
-        notes.append(
-            f"{counted(len(crowded), 'photo shows', 'photos show')} several faces, such as "
-            f"{crowded[0].location}. The one that fits the person's other photos is used, "
-            "which works best where some show that person alone."
-        )
+    if strict and (damaged := [skip for skip in skipped if skip.damaged]):
+        raise InputError(problem(damaged[0]))
+    # The crops go into one array at once, as many small ones would double the memory.
+    images = np.empty((len(listing.entries), *cropping.shape), np.uint8)
     entries: list[Entry] = []
-    digests: list[int] = []
-    for (entry, _), face in zip(found, chosen, strict=True):
-        if face is None:
-            skip(entry, f"No face in {entry.location} is clearly {entry.label}'s. Crop the photo.")
+    groups: dict[int, list[Face]] = {}
+    for entry, faces in zip(listing.entries, read_faces(listing.entries, cropping), strict=True):
+        if isinstance(faces, InputError) and strict:
+            raise faces
+        if isinstance(faces, InputError) or not faces:
+            skipped.append(_skip(entry, faces or f"No face was found in {entry.location}."))
             continue
-        images[len(entries)] = face.crop
+        if len(faces) > 1 and entry.label:
+            groups[len(entries)] = faces
+        images[len(entries)] = faces[0].crop
         entries.append(entry)
-        digests.append(face.digest)
-    if not entries:
+
+    kept = list(range(len(entries)))
+    if groups:
+        notes.append(
+            f"{counted(len(groups), 'photo shows', 'photos show')} several faces, such as "
+            f"{entries[min(groups)].location}. The one that fits the person's other photos is "
+            "used, which works best where some show that person alone."
+        )
+        photos = [groups.get(i) or [Face(images[i])] for i in kept] + [[Face(c)] for _, c in known]
+        labels = [str(entry.label) for entry in entries] + [label for label, _ in known]
+        chosen = choose_faces(photos, labels, cropping)
+        for i in groups:
+            if (face := chosen[i]) is not None:
+                images[i] = face.crop
+                continue
+            where, name = entries[i].location, entries[i].label
+            reason = f"No face in {where} is clearly {name}'s. Crop the photo."
+            skipped.append(_skip(entries[i], reason))
+        kept = [i for i in kept if chosen[i] is not None]
+    if not kept:
         raise nothing_usable(len(listing.entries), problem(skipped[len(listing.skipped)]))
-    return Faces(images[: len(entries)], entries, digests, cropping, notes, skipped)
+    faces_read = Faces(images[: len(entries)], entries, cropping, notes, skipped, listing.test)
+    return faces_read if len(kept) == len(entries) else faces_read.take(kept)
+
+
+def without_non_faces(faces: Faces, method: Method, strict: bool) -> Faces:
+    """Skip the crops that surely show no face: two blanks under two names would pass for twins.
+
+    The textbook methods learn from the crops as they are given, so only blanks are kept from them.
+    """
+    if method.uses_pixels:
+        is_face = ~are_blank(faces.images)
+    else:
+        is_face = faces.cropping.are_faces(faces.images, in_doubt=True)
+    if is_face.all():
+        return faces
+    entries = [faces.entries[i] for i in np.flatnonzero(~is_face)]
+    skipped = [_skip(entry, f"{entry.location} shows no face. Leave it out.") for entry in entries]
+    if strict or len(skipped) == len(faces):
+        raise InputError(skipped[0].reason)
+    return replace(faces.take(np.flatnonzero(is_face)), skipped=faces.skipped + skipped)
 
 
 def nothing_usable(count: int, first_problem: object) -> InputError:
@@ -155,8 +130,37 @@ def nothing_usable(count: int, first_problem: object) -> InputError:
     return InputError(f"{lead}{first_problem}")
 
 
-def _refuse_damage(skipped: Sequence[Skipped], infos: ImageInfos) -> None:
-    problems = [problem(skip) for skip in skipped if skip.damaged]
-    problems += [str(each) for each in infos if isinstance(each, InputError)]
-    if problems:
-        raise InputError(problems[0])
+def _skip(entry: Entry, reason: object) -> Skipped:
+    return Skipped(entry.location, str(reason), damaged=True, entry=entry)
+
+
+def _inspect(entry: Entry) -> ImageInfo:
+    return inspect_image(entry.source)
+
+
+def _for_each(
+    work: Callable[[Entry], Result], entries: Sequence[Entry], task: str, on_threads: bool
+) -> Iterator[Result | InputError]:
+    """The result of `work` for each image, or the error that it raises."""
+    run, groups = partial(_attempt_all, work), batches(entries, 1 + len(entries) // 200)
+    are_files = (isinstance(entry.source, str | Path) for entry in entries)
+    if on_threads:
+        results = in_parallel(run, groups, task)
+    elif len(entries) >= _WORTH_PROCESSES and all(are_files):
+        results = in_processes(run, groups, task)
+    else:
+        results = with_progress(map(run, groups), task, len(groups))
+    return chain.from_iterable(results)
+
+
+def _attempt_all(
+    work: Callable[[Entry], Result], entries: Sequence[Entry]
+) -> list[Result | InputError]:
+    results: list[Result | InputError] = []
+    with pillow_settings:  # once for all, since setting them is a tenth of reading a small image
+        for entry in entries:
+            try:
+                results.append(work(entry))
+            except InputError as error:
+                results.append(error.with_traceback(None))
+    return results

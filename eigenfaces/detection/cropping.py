@@ -1,87 +1,133 @@
-"""The recipe that turns any image into face crops, the same way for training faces and probes."""
+"""How a model turns any image into face crops, the same way for training faces and for probes."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Literal
+from cmath import phase, rect
+from dataclasses import dataclass
+from hashlib import sha256
+from math import degrees, radians
+from typing import Literal, NamedTuple
 
-from eigenfaces.arrays import Pixels, Shape
-from eigenfaces.detection.pose import Box, bounding_box, cover
-from eigenfaces.detection.template import Template
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenfaces.arrays import Pixels, Shape, evenly
+from eigenfaces.detection.aligner import HOPELESS, IS_FACE, align_crops, aligned
+from eigenfaces.detection.finder import face_box, find_faces
+from eigenfaces.detection.frame import FRAME_SHAPE
+from eigenfaces.detection.pose import Box, Pose, cover, cut
 from eigenfaces.io.entries import Entry
 from eigenfaces.io.images import Grey, read_grey
-from eigenfaces.io.levels import ImageInfo, Levels, choose_levels
+from eigenfaces.io.levels import Levels
 
-LARGEST_CROP = 256  # pixels a side; larger crops are rare, and are scaled down
-PHOTO_DETAIL = 1400  # pixels on a photo's shorter side, enough for the small faces of a group
-# Values for `down_to`. A face far smaller than another is not what a training photo is of.
-EVERY_FACE, MAIN_FACES, LARGEST_FACE = 0.0, 0.4, 0.9
-_NEARLY = 0.75  # of the best face's likeness: a whole image with this much is itself the crop
+# A large photo is decoded at no less than this many pixels on its shorter side. The smallest face
+# that is looked for is then still sharp enough to recognise.
+PHOTO_DETAIL = 720
+_FRAME_SAMPLE = 32  # crops, to see where the face usually lies in them
 
 
-@dataclass(frozen=True, eq=False)
-class Face:
+class Face(NamedTuple):
+    """One face of an image."""
+
     crop: Pixels
-    box: Box | None  # None where nothing was searched for, or nothing found
-    digest: int  # of the whole image and the face's place in it: equal when it comes again
-    doubtful: bool = False  # the whole image, for want of a face in it, and it looks like none
+    box: Box | None = None  # in the upright original's pixels; None if the whole image was used
+
+
+def digest(crop: Pixels) -> int:
+    """A number that is equal for copies of a crop, and for no two others."""
+    return int.from_bytes(sha256(crop.tobytes()).digest()[:8], signed=True)
+
+
+def are_blank(crops: Pixels) -> NDArray[np.bool_]:
+    """Which crops are of one grey level, give or take the noise of compression."""
+    blank: NDArray[np.bool_] = np.ptp(crops, axis=(1, 2)) <= 2
+    return blank
+
+
+def centred(shape: Shape) -> Pose:
+    """The pose of an image as a whole."""
+    return Pose(shape[1] / 2, shape[0] / 2, (shape[0] * shape[1]) ** 0.5)
+
+
+def usual_frame(crops: Pixels) -> Pose | None:
+    """Where the finder's frame usually lies in these crops, or None if most show no face."""
+    poses, scores = align_crops(crops[evenly(len(crops), _FRAME_SAMPLE)])
+    found = np.array(poses)[scores >= IS_FACE]
+    return Pose(*np.median(found, axis=0).tolist()) if 2 * len(found) > len(poses) else None
 
 
 @dataclass(frozen=True)
 class Cropping:
-    shape: Shape
-    # What the training images were. Where no face is found, only "crops" uses the whole image.
-    kind: Literal["photos", "crops", "unsearched"]
-    crop_shapes: tuple[Shape, ...] = ()  # images of these sizes are not searched
-    levels: Levels = Levels()  # noqa: RUF009 - frozen
+    """Which images are searched for faces, and how a face that is found is cut out."""
 
-    def levels_for(self, infos: Iterable[ImageInfo]) -> Levels:
-        return choose_levels(infos, self.levels.integer_white, self.levels.float_white)
+    shape: Shape  # of a crop
+    # What the training images were. Where no face is found, only "photos" gives no crop.
+    kind: Literal["photos", "crops", "unsearched"]
+    crop_shapes: tuple[Shape, ...]  # images of these sizes are taken as crops, and not searched
+    levels: Levels
+    # Where the finder's frame lies in a crop. A face in a photo is cut so that it lies there too,
+    # with as much hair and background as the training crops have. None if those show no faces.
+    frame: Pose | None
+    smallest_face: int | None = None  # its width in pixels, in place of the finder's default
+
+    @property
+    def in_frame(self) -> bool:
+        """Whether the crops are exactly the finder's frame, so that they need no aligning."""
+        return self.shape == FRAME_SHAPE and self.frame == centred(FRAME_SHAPE)
+
+    @property
+    def note(self) -> str:
+        """How the images were understood, as a sentence for the user."""
+        if self.kind == "photos":
+            return "The images are taken as whole photos: each face is found, aligned and cropped."
+        return "The images are taken as cropped faces."
+
+    def to_frame(self, crops: Pixels) -> Pixels:
+        return crops if self.in_frame else aligned(crops, self.frame)
 
     def searches(self, shape: Shape) -> bool:
         return self.kind != "unsearched" and shape not in self.crop_shapes
 
-    def faces(
-        self, entry: Entry, levels: Levels, template: Template | None, down_to: float
-    ) -> list[Face]:
-        """The faces of an image, largest first. Only a cropping for photos can find none.
+    def faces(self, entry: Entry) -> list[Face]:
+        """Read an image and give its faces, the largest first."""
+        detail = None if self.smallest_face else max(PHOTO_DETAIL, *self.shape)
+        grey = read_grey(entry.source, self.levels, detail)
+        if not entry.is_crop and self.searches(grey.full_shape):
+            poses = find_faces(grey.pixels, self.smallest_face)
+            if self.kind == "photos" or (poses and not self._fills(poses[0], grey)):
+                return [self._cut(grey, pose) for pose in poses]
+        return [Face(cover(grey.pixels, self.shape))]
 
-        Faces under `down_to` times the size of the largest may be left out.
+    def are_faces(self, crops: Pixels, in_doubt: bool = False) -> NDArray[np.bool_]:
+        """Which crops show a face. Those that are hard to tell, as in deep shadow, get `in_doubt`.
+
+        A model of other things than faces, or of faces too small to make out, refuses only blanks.
         """
-        grey = read_grey(entry.source, levels, PHOTO_DETAIL)
-        if entry.digest is not None:
-            return [Face(cover(grey.pixels, self.shape), None, entry.digest)]
-        if template is not None and self.searches(grey.full_shape):
-            return self._search(grey, template, down_to)
-        return [self._whole(grey)]
-
-    def _whole(self, grey: Grey) -> Face:
-        crop = cover(grey.pixels, self.shape)
-        return Face(crop, None, _digest(crop))
-
-    def _search(self, grey: Grey, template: Template, down_to: float) -> list[Face]:
-        from eigenfaces.detection.search import PHOTO_FRAME, frame_of, search
-
-        photos = self.kind == "photos"
-        found = search(
-            grey.pixels, template, PHOTO_FRAME if photos else frame_of(template), down_to
+        not_blank = ~are_blank(crops)
+        if self.frame is None:
+            return not_blank
+        return not_blank & (
+            align_crops(crops, self.frame)[1] >= (HOPELESS if in_doubt else IS_FACE)
         )
-        if not photos:
-            whole = self._whole(grey)
-            likeness = template.likeness(whole.crop[None])[0]
-            if not found:
-                # A crop in deep shadow looks like no face either, but crops are small.
-                large = max(grey.full_shape) > LARGEST_CROP
-                return [replace(whole, doubtful=bool(large and likeness < template.floor))]
-            if likeness >= _NEARLY * max(each.likeness for each in found):
-                return [whole]
-        digest, shapes = _digest(grey.pixels), (self.shape, grey.pixels.shape, grey.full_shape)
-        return [
-            Face(each.crop, bounding_box(each.pose, *shapes), digest ^ place)
-            for place, each in enumerate(found)
-        ]
 
+    def _crop_at(self, face: Pose) -> Pose:
+        """The pose of the crop in which this face lies where `frame` says."""
+        whole = centred(self.shape)
+        frame = self.frame or whole
+        # As a complex number, the scale and turn from a crop to the photo are one multiplication.
+        to_photo = rect(face.size / frame.size, radians(face.angle - frame.angle))
+        centre = complex(face.x, face.y) + to_photo * complex(whole.x - frame.x, whole.y - frame.y)
+        return Pose(centre.real, centre.imag, whole.size * abs(to_photo), degrees(phase(to_photo)))
 
-def _digest(pixels: Pixels) -> int:
-    from hashlib import sha256
+    def _fills(self, face: Pose, grey: Grey) -> bool:
+        """Whether the image is a crop like the training crops already, only of another size."""
+        crop, (height, width) = self._crop_at(face), grey.pixels.shape
+        size = centred(self.shape).size * min(height / self.shape[0], width / self.shape[1])
+        off_centre = abs(complex(crop.x - width / 2, crop.y - height / 2)) / size
+        return 0.8 < crop.size / size < 1.25 and off_centre < 0.15 and abs(crop.angle) < 20
 
-    return int.from_bytes(sha256(pixels.tobytes()).digest()[:8], signed=True)
+    def _cut(self, grey: Grey, face: Pose) -> Face:
+        x, y, width, height = face_box(face)
+        original = np.array(grey.full_shape[::-1])
+        corners = np.array([(x, y), (x + width, y + height)]) * original / grey.pixels.shape[::-1]
+        (left, top), (right, bottom) = np.rint(corners).clip(0, original).astype(int).tolist()
+        box = left, top, right - left, bottom - top
+        return Face(cut(grey.pixels, self._crop_at(face), self.shape), box)

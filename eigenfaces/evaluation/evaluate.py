@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from eigenfaces.arrays import Shape
+from eigenfaces.datasets.crops_or_photos import choose_cropping
 from eigenfaces.datasets.faces import Faces
 from eigenfaces.datasets.listing import Data, list_data
-from eigenfaces.datasets.load import load_faces
+from eigenfaces.datasets.load import check_search, check_size, load_faces
 from eigenfaces.errors import InputError
 from eigenfaces.evaluation.cache import FeatureCache
 from eigenfaces.evaluation.classifiers import NEAREST, check_matcher
@@ -23,8 +24,6 @@ from eigenfaces.parallel import with_progress
 from eigenfaces.recognition.methods import METHODS, find_method
 from eigenfaces.recognition.options import K, Options
 from eigenfaces.text import counted
-
-MOST_CROPPINGS = 20_000  # photos times fits
 
 
 def evaluate(
@@ -55,29 +54,33 @@ def evaluate(
 
     Choose `train_per_person` (in 10 random splits, or `splits`), `folds`, `leave_one_out` or
     `test` data. The default is the data's own test half if it has one, and else five folds.
-    Whole photos default to three splits or folds. The arguments from `k` on are those of `train`.
+    The arguments from `k` on are those of `train`.
     """
     methods, matchers = chosen_names(methods, matchers)
     recipe = Options(methods[0], k, normalize, metric, skip=skip)
     protocol = Protocol(train_per_person, folds, leave_one_out, test is not None, splits, seed)
 
-    labels = None if labels is None else list(labels)
-    listing = list_named(data, labels, label_pattern, exclude, shape)
-    loaded, names = (data, labels) if isinstance(data, Faces) else (listing, None)
-    faces = load_faces(loaded, names, size=size, detect=detect, strict=strict, need=memory_needed)
+    check_search(detect)
+    if isinstance(data, Faces) and detect == "auto":  # its crops serve as they are
+        faces = load_faces(data, labels, size=size)
+        cropping = faces.cropping
+        listing = list_named(faces.listing(cropping.shape), None, label_pattern, exclude, shape)
+    else:
+        listing = list_named(data, labels, label_pattern, exclude, shape)
+        cropping = choose_cropping(listing.entries, check_size(size), detect, memory_needed)
     probes = listing.test
     if test is not None:
         if isinstance(test, Faces):  # its crops serve as they are
-            test = test.listing(faces.cropping.shape)
+            test = test.listing(cropping.shape)
         probes = list_named(test, test_labels, label_pattern, exclude, shape)
         probes = probes.test or probes
-    pool = load_pool(listing, faces, probes, strict)
+    pool = load_pool(listing, probes, cropping, strict)
     if len(pool.names) < 2:
         raise InputError(
             f"All faces are of {pool.names[0]}, so none can be misnamed. Add another person."
         )
 
-    plan = protocol.plan(pool.people, pool.is_test, slow=not pool.is_fixed)
+    plan = protocol.plan(pool.people, pool.is_test)
     _check_plan(pool, plan, methods, k)
     results = _run(pool, plan, recipe, methods, matchers)
     identical = pool.copies(plan.closed + plan.open)
@@ -137,12 +140,6 @@ def _check_plan(pool: Pool, plan: Plan, methods: Sequence[str], k: K) -> None:
                 f"{name} learns how a person's photos vary, but --{plan.name} leaves one of each "
                 f"person to train on. Split so that it trains on more, or leave {name} out."
             )
-    fits = len(plan.closed + plan.open)
-    if not pool.is_fixed and plan.name != "test" and fits * len(pool.entries) > MOST_CROPPINGS:
-        raise InputError(
-            f"Whole photos are aligned anew for each fit, and {len(pool.entries):,} photos times "
-            f"{fits} fits is past the limit of {MOST_CROPPINGS:,}. Use fewer splits, or --test."
-        )
 
 
 def _run(
@@ -150,13 +147,10 @@ def _run(
 ) -> list[Result]:
     work = [(split, True) for split in plan.closed]
     work += [(split, False) for split in plan.open if NEAREST in matchers]
-    repeated = pool.is_fixed and len(work) > 2
-    cache = FeatureCache([face.crop for face in pool.faces if face and repeated])
+    cache = FeatureCache(pool.crops if len(work) > 2 else ())
     trials: dict[tuple[str, str, bool], list[Trial]] = defaultdict(list)
     for split, closed in with_progress(work, "Evaluating", len(work)):
         sides, wanted = pool.sides(split), matchers if closed else [NEAREST]
-        if not pool.is_fixed:  # these crops do not come again
-            cache = FeatureCache()
         for method in methods:
             try:
                 fitted = cache.fit(

@@ -7,8 +7,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from eigenfaces.arrays import Floats, Pixels
-from eigenfaces.detection.template import fit_template
 from eigenfaces.errors import InputError
 from eigenfaces.evaluation.duplicates import copy_groups
 from eigenfaces.evaluation.misfiled import judge_names
@@ -18,7 +16,6 @@ from eigenfaces.model.model import Model
 Kind = Literal["not_a_face", "duplicate", "wrong_person"]
 
 MOST_FACES = 100_000
-_FOLDS = 5
 _NEAR_COPY = 0.9  # its score; an exact one has 1
 
 
@@ -53,12 +50,13 @@ def find_outliers(model: Model) -> list[Outlier]:
         outlier = Outlier(i, paths[i], label, kind, round(float(score), 3), reason, **details)
         found.setdefault(i, outlier)
 
-    unlikeness = _unlikeness(crops)
-    for i in np.flatnonzero(unlikeness > 0).tolist():
-        note(i, "not_a_face", _score(unlikeness[i]), "does not look like a face")
+    trusted = model.cropping.are_faces(crops)
+    for i in np.flatnonzero(~trusted).tolist():
+        may_be_one = model.cropping.are_faces(crops[[i]], in_doubt=True)[0]
+        note(i, "not_a_face", 0.5 if may_be_one else 1, "does not look like a face")
 
     # A copy would vouch for its original, so only one of each is trusted; none, if names differ.
-    trusted, disputed = unlikeness <= 0, np.zeros(len(crops), bool)
+    disputed = np.zeros(len(crops), bool)
     groups = list(_groups(model, np.flatnonzero(trusted).tolist()))
     for group in groups:
         disputed[group] = len(set(people[group])) > 1
@@ -86,17 +84,6 @@ def find_outliers(model: Model) -> list[Outlier]:
 
 def _score(excess: float) -> float:
     return 0.5 + 0.5 * float(np.tanh(2 * excess))
-
-
-def _unlikeness(crops: Pixels) -> Floats:
-    """How far each crop falls short of being a face, as a share of the least likeness of one."""
-    shortfall, folds = np.zeros(len(crops)), np.arange(len(crops)) % _FOLDS
-    for fold in range(min(_FOLDS, len(crops)) if len(crops) > 1 else 0):
-        template = fit_template(crops[folds != fold])
-        if template.floor > 0:  # else the others have nothing in common to go by
-            shortfall[folds == fold] = 1 - template.likeness(crops[folds == fold]) / template.floor
-    shortfall[np.ptp(crops, axis=(1, 2)) == 0] = np.inf  # a blank, whatever the others are
-    return shortfall
 
 
 def _groups(model: Model, chosen: list[int]) -> Iterator[list[int]]:

@@ -1,22 +1,21 @@
 """All the faces of an evaluation, and the two sides of a split as a model would get them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eigenfaces.arrays import Indices, Pixels
-from eigenfaces.datasets.faces import Faces
-from eigenfaces.datasets.load import load_faces
-from eigenfaces.datasets.reading import faces_in, inspect_all, nothing_usable
+from eigenfaces.datasets.faces import Faces, skipped_notes
+from eigenfaces.datasets.reading import nothing_usable, read_faces
 from eigenfaces.datasets.training_set import TrainingSet
-from eigenfaces.detection.cropping import Cropping, Face
-from eigenfaces.detection.template import fit_template
+from eigenfaces.detection.cropping import Cropping, Face, digest
 from eigenfaces.errors import InputError
-from eigenfaces.io.entries import Entry, Listing, problem
+from eigenfaces.io.entries import Entry, Listing, Skipped, problem
 from eigenfaces.io.paths import natural_key
+from eigenfaces.recognition.group_photos import choose_faces
 from eigenfaces.recognition.splits import Split
 
 
@@ -29,7 +28,7 @@ class Sides(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Pool:
     entries: list[Entry]
-    faces: list[Face | None]  # None where no face was found
+    faces: list[list[Face]]  # of each image, the largest first; it may have none
     is_test: NDArray[np.bool_]
     names: list[str]
     people: Indices  # places in `names`
@@ -37,80 +36,66 @@ class Pool:
     notes: list[str]
 
     @property
-    def is_fixed(self) -> bool:
-        """Whether a face's crop is the same in every split."""
-        return self.cropping.kind != "photos"
+    def crops(self) -> list[Pixels]:
+        return [face.crop for faces in self.faces for face in faces]
 
     def sides(self, split: Split) -> Sides:
-        found = {i: face for i in split.train if (face := self.faces[i])}
-        images = np.array([face.crop for face in found.values()])
-        known = Faces(
-            images,
-            [self.entries[i] for i in found],
-            [f.digest for f in found.values()],
-            self.cropping,
-        )
-        probes = [photo.crop if (photo := self.faces[i]) else None for i in split.test]
-        if not (self.is_fixed or np.array_equal(split.train, np.flatnonzero(~self.is_test))):
-            # Photos are aligned to a mean face, which must not have seen this split's probes.
-            listing = Listing([self.entries[i] for i in split.train])
-            faces = load_faces(listing, size=self.cropping.shape, detect="always")
-            largest = _largest_faces([self.entries[i] for i in split.test], faces)
-            probes = [face.crop if isinstance(face, Face) else None for face in largest]
-            known = faces
-        crops = np.array([crop for crop in probes if crop is not None], np.uint8)
-        has_face = np.array([crop is not None for crop in probes])
-        return Sides(TrainingSet.of(known), crops.reshape(-1, *self.cropping.shape), has_face)
+        """A probe is its largest face. Only the training side may choose a face by its name."""
+        train = [i for i in split.train if self.faces[i]]
+        photos, entries = [self.faces[i] for i in train], [self.entries[i] for i in train]
+        chosen = choose_faces(photos, [str(entry.label) for entry in entries], self.cropping)
+        entries = [entry for entry, face in zip(entries, chosen, strict=True) if face]
+        if not entries:
+            raise InputError("No training image of a split shows a face. Add photos.")
+        known = Faces(np.array([face.crop for face in chosen if face]), entries, self.cropping)
+        found = np.array([bool(self.faces[i]) for i in split.test])
+        probes = np.array([self.faces[i][0].crop for i in split.test[found]], np.uint8)
+        return Sides(TrainingSet.of(known), probes.reshape(-1, *self.cropping.shape), found)
 
     def copies(self, splits: Sequence[Split]) -> list[tuple[str, str]]:
         """Each probe that has an identical image on the training side, with that image."""
+        digests = {i: digest(faces[0].crop) for i, faces in enumerate(self.faces) if faces}
         pairs: dict[int, int] = {}
         for train, test in splits:
-            seen = {photo.digest: i for i in train if (photo := self.faces[i])}
+            seen = {digests[i]: i for i in train if i in digests}
             for probe in test:
-                if (photo := self.faces[probe]) and photo.digest in seen:
-                    pairs.setdefault(probe, seen[photo.digest])
+                if probe in digests and digests[probe] in seen:
+                    pairs.setdefault(probe, seen[digests[probe]])
         return [(self.entries[a].location, self.entries[b].location) for a, b in pairs.items()]
 
 
-def load_pool(listing: Listing, faces: Faces, test: Listing | None, strict: bool) -> Pool:
-    """The `faces` that were loaded from `listing`, and any test images framed as they were."""
-    entries, notes = list(faces.entries), []
-    photos: list[Face | None] = [
-        Face(c, None, d) for c, d in zip(faces.images, faces.digests, strict=True)
-    ]
-    if faces.cropping.kind == "photos" and not test:
-        # Loading skips a photo in which it finds no face. As a probe, that must count as an error.
-        loaded = set(map(id, entries))
-        skipped = [entry for entry in listing.entries if id(entry) not in loaded]
-        results = zip(skipped, _largest_faces(skipped, faces), strict=True)
-        faceless = [entry for entry, face in results if not isinstance(face, InputError)]
-        entries, photos = entries + faceless, photos + [None] * len(faceless)
-        back = {entry.location for entry in faceless}
-        faces = replace(faces, skipped=[s for s in faces.skipped if s.location not in back])
-    first_test = len(entries)
-    if test:
-        problems = [problem(skip) for skip in test.skipped if skip.damaged]
-        for entry, face in zip(test.entries, _largest_faces(test.entries, faces), strict=True):
-            if isinstance(face, InputError):
-                problems.append(str(face))
+def load_pool(listing: Listing, test: Listing | None, cropping: Cropping, strict: bool) -> Pool:
+    """Read every image once. One that is damaged is skipped, and one without a face is kept."""
+    entries: list[Entry] = []
+    faces: list[list[Face]] = []
+    is_test: list[bool] = []
+    notes: list[str] = []
+    for half in filter(None, (listing, test)):
+        before = len(entries)
+        skipped = list(half.skipped)
+        for entry, found in zip(half.entries, read_faces(half.entries, cropping), strict=True):
+            if isinstance(found, InputError):
+                skipped.append(Skipped(entry.location, str(found), damaged=True))
                 continue
             entries.append(entry)
-            photos.append(face)
-        if len(entries) == first_test:
-            raise nothing_usable(len(test.entries), problems[0])
+            faces.append(found)
+            is_test.append(half is test)
+        problems = [problem(skip) for skip in skipped if skip.damaged]
+        if len(entries) == before:
+            raise nothing_usable(len(half.entries), problems[0])
         if strict and problems:
             raise InputError(problems[0])
-        notes = [*test.notes, *(f"Skipped: {each}" for each in problems)]
+        notes += [*half.notes, *skipped_notes(skipped)]
+
     names = sorted({str(entry.label) for entry in entries}, key=natural_key)
     places = {name: place for place, name in enumerate(names)}
     people = np.array([places[str(entry.label)] for entry in entries], np.intp)
-    is_test = np.arange(len(entries)) >= first_test
-    return Pool(entries, photos, is_test, names, people, faces.cropping, faces.summary() + notes)
-
-
-def _largest_faces(entries: Sequence[Entry], known: Faces) -> list[Face | InputError | None]:
-    """Frame images as a model trained on the `known` faces does."""
-    template = fit_template(TrainingSet.of(known).images)
-    found = faces_in(entries, inspect_all(entries), known.cropping, template)
-    return [each if isinstance(each, InputError) else next(iter(each), None) for each in found]
+    return Pool(
+        entries,
+        faces,
+        np.array(is_test),
+        names,
+        people,
+        cropping,
+        [cropping.note, *notes],
+    )

@@ -14,7 +14,6 @@ from eigenfaces.text import counted
 
 MOST_SPLITS = 1000
 _FOLDS, _SPLITS = 5, 10
-_FEW = 3  # of either, where each is slow
 _STRANGER_PHOTOS = 5000  # a split
 
 
@@ -56,8 +55,8 @@ class Protocol:
     def _random(self) -> bool:
         return bool(self.train_per_person or self.splits)
 
-    def plan(self, people: Indices, is_test: NDArray[np.bool_], slow: bool = False) -> Plan:
-        """`is_test` marks the faces that came as test data. `slow` lowers the default counts."""
+    def plan(self, people: Indices, is_test: NDArray[np.bool_]) -> Plan:
+        """`is_test` marks the faces that came as test data."""
         if is_test.any() and not (self._random or self.folds or self.leave_one_out):
             return self._given(people, Split(np.flatnonzero(~is_test), np.flatnonzero(is_test)))
         if (most := int(np.bincount(people).max())) < 2:
@@ -65,10 +64,10 @@ class Protocol:
                 "Everyone has one photo, so none is left to test on. Add photos, or use --test."
             )
         if self._random:
-            return self._drawn(people, most, self.splits or (_FEW if slow else _SPLITS))
+            return self._drawn(people, most, self.splits or _SPLITS)
         if self.leave_one_out:
             return self._one_by_one(people)
-        count = self.folds or (_FEW if slow else _FOLDS)
+        count = self.folds or _FOLDS
         folds = self._folds(people, count)
         description = f"{len(folds)}-fold cross-validation"
         # More folds would leave each open split a probe or two of the people who stay.

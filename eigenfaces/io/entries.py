@@ -68,7 +68,7 @@ class Entry:
     location: str  # where the user finds it: "faces.zip/orl/s7/3.png"
     label: str | None
     source: ImageSource
-    digest: int | None = None  # set for a face that is cut out already, and not to be searched
+    is_crop: bool = False  # a face that is cut out already, and is not to be searched for again
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,7 @@ class Skipped:
     location: str
     reason: str  # a short phrase, the same for all files skipped for one cause
     damaged: bool  # False for what was never meant as a face: ignored names, other files
+    entry: Entry | None = None  # for an image that was listed, and failed when it was read
 
 
 @dataclass(frozen=True)

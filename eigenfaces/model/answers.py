@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
-from eigenfaces.arrays import Pixels, batches
-from eigenfaces.detection.cropping import LARGEST_FACE
+from eigenfaces.arrays import batches
+from eigenfaces.datasets.reading import read_faces
+from eigenfaces.detection.cropping import Face
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Entry
-from eigenfaces.model.fit import Trained, faces_found
+from eigenfaces.model.fit import Trained
 from eigenfaces.model.results import Candidate, Recognition, Status
 from eigenfaces.parallel import in_parallel
 from eigenfaces.recognition.calibration import Calibration
@@ -56,37 +58,45 @@ def recognize(
     entries: Sequence[Entry],
     top: int,
     threshold: float | None,
-    down_to: float = LARGEST_FACE,
+    most: int | None = None,
 ) -> Iterator[list[Recognition]]:
-    """For each image, an answer for each face, or one that says why there is none."""
+    """For each image, answers for its faces or the `most` largest, or one on why it has none."""
     if not isinstance(top, int | np.integer) or top < 1:
         raise InputError(f"top is {top}. Ask for 1 or more candidates.")
-    found = faces_found(model, entries, down_to)
-    for group in batches(entries, _READ_AHEAD):
-        images = [(entry.location, next(found)) for entry in group]
-        crops = [face.crop for _, faces in images if isinstance(faces, list) for face in faces]
-        work = batches(crops, _BATCH)
-        named = in_parallel(lambda batch: name_crops(model, np.array(batch), top, threshold), work)
+    found = read_faces(entries, model.cropping)
+    # Faces are named many at a time, since one large matrix product is faster than many small ones.
+    for some in batches(entries, _READ_AHEAD):
+        images = [
+            faces[:most] if isinstance(faces, list) else faces for faces in islice(found, len(some))
+        ]
+        work = batches(
+            [face for faces in images if isinstance(faces, list) for face in faces], _BATCH
+        )
+        named = in_parallel(lambda batch: name_faces(model, batch, top, threshold), work)
         answers = iter([answer for batch in named for answer in batch])
-        for location, faces in images:
+        for entry, faces in zip(some, images, strict=True):
             if isinstance(faces, InputError):
-                yield [Recognition(location, "error", threshold, error=str(faces))]
+                yield [Recognition(entry.location, "error", threshold, error=str(faces))]
+            elif not faces:
+                yield [Recognition(entry.location, "no_face", threshold)]
             else:
-                each = [replace(next(answers), image=location, box=face.box) for face in faces]
-                yield each or [Recognition(location, "no_face", threshold)]
+                yield [replace(next(answers), image=entry.location) for _ in faces]
 
 
-def name_crops(
-    model: Trained, crops: Pixels, top: int, threshold: float | None
+def name_faces(
+    model: Trained, faces: Sequence[Face], top: int, threshold: float | None
 ) -> list[Recognition]:
-    training, template, (recogniser, _) = model.training, model.template, recogniser_of(model)
+    """Find each face's nearest known people, and name it if the nearest is within the threshold."""
+    training, (recogniser, _) = model.training, recogniser_of(model)
+    crops = np.array([face.crop for face in faces])
     codes = recogniser.encode(crops)
     photos, distances = recogniser.gallery.nearest(codes, top)
     scores = codes if model.options.is_eigenfaces else None
     residuals = model.eigenfaces.distance_from_space(model.normaliser.rows(crops), scores)
-    is_face = np.ones(len(crops), bool)
-    if threshold is not None:
-        is_face = template.likeness(crops) >= template.floor
+    # A face that the finder has cut out needs no second check, and a closed set names everything.
+    is_face = np.array([face.box is not None or threshold is None for face in faces])
+    if not is_face.all():
+        is_face[~is_face] = model.cropping.are_faces(crops[~is_face])
 
     def answer(i: int) -> Recognition:
         candidates = [
@@ -100,7 +110,9 @@ def name_crops(
         near = threshold is None or candidates[0].distance <= threshold
         status: Status = "no_face" if not is_face[i] else "match" if near else "unknown"
         shown = candidates if is_face[i] else []
-        return Recognition("", status, threshold, shown, None, float(residuals[i]), crop=crops[i])
+        return Recognition(
+            "", status, threshold, shown, faces[i].box, float(residuals[i]), crop=crops[i]
+        )
 
     return [answer(i) for i in range(len(crops))]
 

@@ -1,20 +1,15 @@
 """From crops and names to all that a model learns. Training, enrolling and removing end here."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from eigenfaces.arrays import Floats, Indices, Pixels, Shape, evenly
-from eigenfaces.datasets.choosing import Shot
 from eigenfaces.datasets.faces import Faces
-from eigenfaces.datasets.reading import faces_in, inspect_all, one_face_each
 from eigenfaces.datasets.training_set import TrainingSet
-from eigenfaces.detection.cropping import LARGEST_FACE, Cropping, Face
-from eigenfaces.detection.template import Template, fit_template
+from eigenfaces.detection.cropping import Cropping
 from eigenfaces.errors import InputError
 from eigenfaces.features.normalise import Normaliser
-from eigenfaces.io.entries import Entry, Listing
 from eigenfaces.memory import check_fits
 from eigenfaces.recognition.calibration import Calibration, calibrate
 from eigenfaces.recognition.fitting import Fitting
@@ -35,12 +30,13 @@ class Trained:
     training: TrainingSet
     strangers: TrainingSet | None
     # What was learnt from that.
-    template: Template
     normaliser: Normaliser
     eigenfaces: PCA
     spectrum: Floats  # the eigenvalues, with those past k if a rule chose k among them
     recogniser: Recogniser | None  # without names, only if the method has a basis to look at
     calibration: Calibration | None  # None without names
+    # The images that could not be used: whom each was filed under, and a sentence on why not.
+    skipped: tuple[tuple[str | None, str], ...] = ()
 
     @property
     def method(self) -> str:
@@ -104,7 +100,6 @@ def fit(
         cropping=cropping,
         training=training,
         strangers=strangers,
-        template=fit_template(training.images),
         normaliser=fitting.normaliser,
         eigenfaces=eigenfaces,
         spectrum=fitting.pca.eigenvalues,
@@ -139,30 +134,10 @@ def _sample(strangers: TrainingSet | None) -> tuple[Pixels, Indices] | None:
     return strangers.images[chosen], people
 
 
-def faces_found(
-    model: Trained, entries: Sequence[Entry], down_to: float = LARGEST_FACE
-) -> Iterator[list[Face] | InputError]:
-    infos = inspect_all(entries)
-    return faces_in(entries, infos, model.cropping, model.template, down_to, mixed=True)
-
-
-def crops_of(model: Trained, entries: Sequence[Entry]) -> Pixels:
-    """The largest face of every image; an image without one is an error."""
-    if not entries:
-        raise InputError("No images were given. Give at least one.")
-    result = np.empty((len(entries), *model.shape), np.uint8)
-    for index, faces in enumerate(faces_found(model, entries)):
-        if isinstance(faces, InputError):
-            raise faces
-        if not faces:
-            raise InputError(f"No face was found in {entries[index].location}. Give another image.")
-        result[index] = faces[0].crop
-    return result
-
-
-def framed(
-    model: Trained, listing: Listing, strict: bool, known: Sequence[Shot] | None = None
-) -> Faces:
-    """A face from each usable image; the others are skipped."""
-    infos = inspect_all(listing.entries)
-    return one_face_each(listing, infos, model.cropping, model.template, strict, known)
+def skipped_images(faces: Faces) -> tuple[tuple[str | None, str], ...]:
+    """What a model keeps of the images that were skipped. It holds no path outside the data set."""
+    return tuple(
+        (skip.entry.label, skip.reason.replace(skip.location, skip.entry.name))
+        for skip in faces.skipped
+        if skip.entry
+    )

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+
+from eigenfaces.detection.cropping import usual_frame
 
 # Format 1 did not store robust's numbers, since they were constants in the program.
 _DESCRIPTOR = {
@@ -24,7 +27,8 @@ _DESCRIPTOR = {
 _POWER = 0.65
 
 
-def migrate(stored: dict[str, Any], read_array: Callable[[str], Any]) -> dict[str, Any]:
+def migrate(stored: dict[str, Any], read: Callable[[str], NDArray[Any]]) -> dict[str, Any]:
+    """The parts of the manifest as format 2 has them. `read` gives an array by its name."""
     old = {name: _without_class_names(part) for name, part in stored.items()}
     recogniser, strangers = old["matcher"], old["strangers"]
     if recogniser and old["options"]["method"] == "robust":
@@ -33,13 +37,14 @@ def migrate(stored: dict[str, Any], read_array: Callable[[str], Any]) -> dict[st
         recogniser["features"] = old["normaliser"]
     # Format 1's Mahalanobis metric scaled each axis, which is what a diagonal matrix does.
     if recogniser and (scale := recogniser["gallery"].pop("scale")):
-        recogniser["gallery"]["whitening"] = np.diag(read_array(scale["array"]))
+        recogniser["gallery"]["whitening"] = np.diag(read(scale["array"]))
+    # Faces from photos were aligned to each model's own mean face, so see where they came to lie.
+    frame = usual_frame(read(old["crops"]["array"]))
     return {
         "options": old["options"],
-        "cropping": old["framing"],
+        "cropping": {**old["framing"], "frame": frame and list(frame)},
         "training": {"images": old["crops"], **old["roster"]},
         "strangers": strangers and {"images": strangers[1], **strangers[0]},
-        "template": old["template"],
         "normaliser": old["normaliser"],
         "eigenfaces": old["eigenfaces"],
         "spectrum": old["spectrum"],

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,15 @@ import numpy as np
 from eigenfaces.arrays import Floats, Pixels, Planes
 from eigenfaces.datasets.faces import Faces
 from eigenfaces.datasets.listing import Data, entry_for, is_one_image, list_data
-from eigenfaces.detection.cropping import EVERY_FACE, LARGEST_FACE
+from eigenfaces.datasets.load import check_search
+from eigenfaces.datasets.reading import largest_faces, one_face_each
 from eigenfaces.detection.pose import cover
 from eigenfaces.errors import InputError
 from eigenfaces.files import PathLike, real_path
 from eigenfaces.io.entries import Entry, ImageSource
 from eigenfaces.io.images import read_grey
 from eigenfaces.model import answers, people, projection, summary, verification
-from eigenfaces.model.fit import Trained, crops_of, framed
+from eigenfaces.model.fit import Trained
 from eigenfaces.model.locking import check_enrolled, locked, stamp
 from eigenfaces.model.projection import Count
 from eigenfaces.model.results import Recognition, Reconstruction, Verification
@@ -82,6 +83,7 @@ class Model(Trained):
         top: int = 3,
         threshold: float | None = None,
         closed_set: bool = False,
+        smallest_face: int | None = None,
     ) -> Recognition:
         """Name the largest face of an image.
 
@@ -94,6 +96,9 @@ class Model(Trained):
             A distance in place of the model's own threshold.
         closed_set : bool
             Name the nearest person, however far away they are.
+        smallest_face : int, optional
+            Look for faces down to this width in pixels. The default is a sixteenth of the photo's
+            shorter side, and smaller faces take longer to find.
 
         Returns
         -------
@@ -104,7 +109,9 @@ class Model(Trained):
         >>> model.recognize(faces.images[55]).status
         'unknown'
         """
-        (found,) = self._recognize([entry_for(image, self.shape)], top, threshold, closed_set)
+        (found,) = self._recognize(
+            [entry_for(image, self.shape)], top, threshold, closed_set, smallest_face, 1
+        )
         return answers.largest_or_raise(found)
 
     def recognize_all(
@@ -113,6 +120,7 @@ class Model(Trained):
         top: int = 3,
         threshold: float | None = None,
         closed_set: bool = False,
+        smallest_face: int | None = None,
     ) -> list[Recognition]:
         """Name every face of an image. The parameters are those of `recognize`.
 
@@ -122,12 +130,17 @@ class Model(Trained):
             The largest face comes first. If there is none, the one answer is `no_face`.
         """
         entries = [entry_for(image, self.shape)]
-        (found,) = self._recognize(entries, top, threshold, closed_set, EVERY_FACE)
+        (found,) = self._recognize(entries, top, threshold, closed_set, smallest_face)
         answers.largest_or_raise(found)
         return found
 
     def recognize_many(
-        self, images: Data, top: int = 3, threshold: float | None = None, closed_set: bool = False
+        self,
+        images: Data,
+        top: int = 3,
+        threshold: float | None = None,
+        closed_set: bool = False,
+        smallest_face: int | None = None,
     ) -> list[Recognition]:
         """Name the largest face of each of many images. The rest is as in `recognize`.
 
@@ -141,11 +154,16 @@ class Model(Trained):
         >>> [answer.label for answer in model.recognize_many(faces.images[[11, 31]])]
         ['s2', 's4']
         """
-        found = self._recognize(self._entries(images), top, threshold, closed_set)
+        found = self._recognize(self._entries(images), top, threshold, closed_set, smallest_face, 1)
         return [faces[0] for faces in found]
 
     def recognize_each(
-        self, images: Data, top: int = 3, threshold: float | None = None, closed_set: bool = False
+        self,
+        images: Data,
+        top: int = 3,
+        threshold: float | None = None,
+        closed_set: bool = False,
+        smallest_face: int | None = None,
     ) -> Iterator[list[Recognition]]:
         """Name every face of each of many images. The rest is as in `recognize`.
 
@@ -154,7 +172,7 @@ class Model(Trained):
         list of Recognition
             What `recognize_all` gives for each image, as the answers become ready.
         """
-        return self._recognize(self._entries(images), top, threshold, closed_set, EVERY_FACE)
+        return self._recognize(self._entries(images), top, threshold, closed_set, smallest_face)
 
     def _entries(self, images: Data) -> list[Entry]:
         return list_data(images, crop_shape=self.shape, probes=True).entries
@@ -165,11 +183,15 @@ class Model(Trained):
         top: int,
         threshold: float | None,
         closed_set: bool,
-        down_to: float = LARGEST_FACE,
+        smallest_face: int | None,
+        most: int | None = None,
     ) -> Iterator[list[Recognition]]:
         model = copy(self)  # someone may be enrolled before the last answer is ready
+        if smallest_face is not None:
+            check_search(smallest_face=smallest_face)
+            model.cropping = replace(model.cropping, smallest_face=smallest_face)
         threshold = answers.choose_threshold(model, threshold, closed_set)
-        return answers.recognize(model, entries, top, threshold, down_to)
+        return answers.recognize(model, entries, top, threshold, most)
 
     def verify(
         self, first: ImageSource, second: ImageSource, threshold: float | None = None
@@ -257,7 +279,7 @@ class Model(Trained):
         -------
         Faces
         """
-        return framed(self, list_data(data, crop_shape=self.shape), strict)
+        return one_face_each(list_data(data, crop_shape=self.shape), self.cropping, strict)
 
     def crop(self, image: ImageSource) -> Pixels:
         """Cut out the largest face of an image, as the training faces were cut out.
@@ -267,7 +289,7 @@ class Model(Trained):
         ndarray of shape (h, w)
             Grey levels from 0 to 255.
         """
-        return crops_of(self, [entry_for(image, self.shape)]).reshape(self.shape)
+        return largest_faces([entry_for(image, self.shape)], self.cropping).reshape(self.shape)
 
     def rows(self, images: Data) -> Floats:
         """Crop, normalise and flatten faces into the rows that `eigenfaces` works on.
@@ -289,7 +311,7 @@ class Model(Trained):
         ((5, 10304), (5, 24))
         """
         entries = self._entries(images)
-        rows = self.normaliser.rows(crops_of(self, entries))
+        rows = self.normaliser.rows(largest_faces(entries, self.cropping))
         return rows[0] if self._is_single(images, entries) else rows
 
     def normalized(self, crops: Pixels) -> Planes:
@@ -331,7 +353,9 @@ class Model(Trained):
         (60, 3)
         """
         entries = self._entries(images)
-        scores = projection.project(copy(self), crops_of(self, entries), k, whiten, basis)
+        scores = projection.project(
+            copy(self), largest_faces(entries, self.cropping), k, whiten, basis
+        )
         return scores[0] if self._is_single(images, entries) else scores
 
     def _is_single(self, images: Data, entries: Sequence[Entry]) -> bool:

@@ -9,16 +9,16 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from eigenfaces.arrays import Shape
-from eigenfaces.datasets.choosing import Shot
 from eigenfaces.datasets.faces import Faces
 from eigenfaces.datasets.listing import Data, list_data
+from eigenfaces.datasets.reading import one_face_each, without_non_faces
 from eigenfaces.datasets.training_set import TrainingSet
-from eigenfaces.detection.cropping import Face
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Listing
 from eigenfaces.io.names import clean_name, composed
 from eigenfaces.model.answers import recogniser_of
-from eigenfaces.model.fit import Trained, fit, framed
+from eigenfaces.model.fit import Trained, fit, skipped_images
+from eigenfaces.recognition.methods import METHODS
 from eigenfaces.text import counted
 
 
@@ -27,13 +27,9 @@ def enroll(model: Trained, name: str, images: Data, strict: bool) -> tuple[Train
     recogniser_of(model)  # faces with and without names cannot be mixed
     name, stored = clean_name(name), model.training
     listing = of_one_person(name, images, model.shape)
-    known = [
-        Shot(label, [Face(crop, None, int(digest))])
-        for label, crop, digest in zip(
-            stored.labels or (), stored.images, stored.digests, strict=True
-        )
-    ]
-    faces = framed(model, listing, strict, known)
+    known = list(zip(stored.labels or (), stored.images, strict=True))
+    faces = one_face_each(listing, model.cropping, strict, known)
+    faces = without_non_faces(faces, METHODS[model.method], strict)
     new = TrainingSet.of(faces, enrolled=True)
     new = new.take(new.without_copies())
     new = new.take(np.flatnonzero(~np.isin(new.digests, stored.digests[stored.of_people([name])])))
@@ -46,7 +42,8 @@ def enroll(model: Trained, name: str, images: Data, strict: bool) -> tuple[Train
     if not new:
         return model, notes
     refitted = fit(stored + new, model.strangers, model.cropping, model.options)
-    return refitted, notes + _warnings(model, faces, name)
+    skipped = tuple(dict.fromkeys(model.skipped + skipped_images(faces)))
+    return replace(refitted, skipped=skipped), notes + _warnings(model, faces, name)
 
 
 def of_one_person(
@@ -89,9 +86,7 @@ def _is_called(path: str | os.PathLike[str], name: str) -> bool:
 
 def _warnings(model: Trained, faces: Faces, name: str) -> list[str]:
     """What may be a mistake, and only the user can tell."""
-    template, strangers = model.template, model.strangers
-    odd = faces.take(np.flatnonzero(template.likeness(faces.images) < template.floor))
-    warnings = [f"{entry.location} does not look like a face." for entry in odd.entries]
+    strangers, warnings = model.strangers, []
     folders = {PurePosixPath(entry.location).parent for entry in faces.entries}
     if len(folders) > 1:
         warnings.append(f"Photos from {len(folders)} folders are all taken to show {name}.")
@@ -110,4 +105,5 @@ def remove(model: Trained, names: Sequence[str]) -> Trained:
     kept = stored.take(np.flatnonzero(~stored.of_people(leaving)))
     if not kept:
         raise InputError("That would leave the model with nobody. Delete its file instead.")
-    return fit(kept, model.strangers, model.cropping, model.options)
+    skipped = tuple((name, why) for name, why in model.skipped if name not in leaving)
+    return replace(fit(kept, model.strangers, model.cropping, model.options), skipped=skipped)

@@ -12,7 +12,7 @@ from dataclasses import fields, is_dataclass
 from functools import cache, partial
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, get_args
+from typing import Any, Union, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
@@ -104,14 +104,15 @@ def _from_json(
     value: Any, kind: Any, kinds: Mapping[Any, type], read: Callable[[str], NDArray[Any]]
 ) -> Any:
     """The reverse. `kind` is the value's annotation, and `kinds` fill in those that vary."""
-    if isinstance(value, list):
-        return tuple(_from_json(item, None, kinds, read) for item in value)
-    if not isinstance(value, dict):
+    if not isinstance(value, list | dict):
         return value
-    if "array" in value:
+    if isinstance(value, dict) and "array" in value:
         return read(value["array"])
-    if isinstance(kind, UnionType):  # something or None
+    if get_origin(kind) in (Union, UnionType):  # something or None
         (kind,) = set(get_args(kind)) - {NoneType}
+    if isinstance(value, list):  # a tuple, perhaps a named one
+        items = (_from_json(item, None, kinds, read) for item in value)
+        return getattr(kind, "_make", tuple)(items)
     kind = kinds.get(kind, kind)
     annotations = {field.name: field.type for field in fields(kind)}
     return kind(**{key: _from_json(value[key], annotations[key], kinds, read) for key in value})

@@ -1,6 +1,7 @@
 """From a user's data to a model: load the faces, then fit."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,15 +9,14 @@ from eigenfaces.arrays import Shape
 from eigenfaces.datasets.faces import Faces
 from eigenfaces.datasets.listing import Data, list_data
 from eigenfaces.datasets.load import load_faces
-from eigenfaces.datasets.reading import inspect_all, one_face_each
+from eigenfaces.datasets.reading import one_face_each, without_non_faces
 from eigenfaces.datasets.training_set import TrainingSet
-from eigenfaces.detection.template import fit_template
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Listing
-from eigenfaces.model.fit import fit, memory_needed, without_known
+from eigenfaces.model.fit import fit, memory_needed, skipped_images, without_known
 from eigenfaces.model.model import Model
 from eigenfaces.recognition.calibration import FEWEST_STRANGERS
-from eigenfaces.recognition.methods import DEFAULT_METHOD
+from eigenfaces.recognition.methods import DEFAULT_METHOD, METHODS
 from eigenfaces.recognition.options import K, Options
 from eigenfaces.recognition.thresholds import DEFAULT_FALSE_ACCEPT
 from eigenfaces.text import counted
@@ -35,6 +35,7 @@ def train(
     strangers: Data | None = None,
     size: Shape | None = None,
     detect: str = "auto",
+    smallest_face: int | None = None,
     label_pattern: str | None = None,
     exclude: Sequence[str] = (),
     shape: Shape | None = None,
@@ -65,7 +66,7 @@ def train(
         The threshold is set so that at most this share of strangers' photos get a name.
     strangers : data, optional
         Faces of other people, to set the threshold with.
-    size, detect, label_pattern, exclude, shape, strict
+    size, detect, smallest_face, label_pattern, exclude, shape, strict
         How to read the data; see `load_faces`.
 
     Returns
@@ -86,26 +87,29 @@ def train(
         labels,
         size=size,
         detect=detect,
+        smallest_face=smallest_face,
         label_pattern=label_pattern,
         exclude=exclude,
         shape=shape,
         strict=strict,
         need=memory_needed,
     )
+    if faces.cropping.kind != "unsearched":
+        faces = without_non_faces(faces, METHODS[method], strict)
     training, others, notes = TrainingSet.of(faces), None, faces.summary()
     if strangers is not None:
         listing = list_data(strangers, exclude=exclude, crop_shape=shape or faces.cropping.shape)
         others, more_notes = _load_strangers(listing, faces, training, strict)
         notes += more_notes
-    return Model(fit(training, others, faces.cropping, options), notes)
+    trained = fit(training, others, faces.cropping, options)
+    return Model(replace(trained, skipped=skipped_images(faces)), notes)
 
 
 def _load_strangers(
     listing: Listing, known: Faces, training: TrainingSet, strict: bool
 ) -> tuple[TrainingSet, list[str]]:
-    infos, template = inspect_all(listing.entries), fit_template(known.images)
-    faces = one_face_each(listing, infos, known.cropping, template, strict)
-    are_faces = np.flatnonzero(template.likeness(faces.images) >= template.floor)
+    faces = one_face_each(listing, known.cropping, strict)
+    are_faces = np.flatnonzero(faces.cropping.are_faces(faces.images))
     strangers = without_known(TrainingSet.of(faces.take(are_faces)), training)
     if len(strangers.without_copies()) < FEWEST_STRANGERS:
         raise InputError(

@@ -16,7 +16,8 @@ def verify(model: Trained, entries: Sequence[Entry], given: float | None) -> Ver
         given, calibration.verify_threshold, "--strangers or --threshold"
     )
     pair = [
-        largest_or_raise(each) for each in recognize(model, entries, 1, calibration.threshold or 0)
+        largest_or_raise(each)
+        for each in recognize(model, entries, 1, calibration.threshold or 0, 1)
     ]
     if any(answer.status == "no_face" for answer in pair):
         return Verification("no_face", None, threshold)

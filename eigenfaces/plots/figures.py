@@ -11,7 +11,7 @@ from eigenfaces.datasets.listing import Data
 from eigenfaces.errors import InputError
 from eigenfaces.evaluation.embedding import check_embedding
 from eigenfaces.model.model import Model
-from eigenfaces.plots import basis, curves, space
+from eigenfaces.plots import basis, crops, curves, space
 
 # Each takes a model, then its options.
 KINDS: dict[str, Callable[..., Figure]] = {
@@ -21,13 +21,14 @@ KINDS: dict[str, Callable[..., Figure]] = {
     "error": curves.error,
     "component": basis.component,
     "compression": curves.compression,
+    "crops": crops.crops,
 }
 
 
 def plot(model: Model, kind: str, data: Data | None = None, **options: Any) -> Figure:
     """One of the `KINDS` of figure. `data` are faces that the model has not seen."""
     check_options(kind, options if data is None else {"data": data, **options})
-    if not model.eigenfaces.k and kind != "eigenfaces":
+    if not model.eigenfaces.k and kind not in ("eigenfaces", "crops"):
         raise InputError(
             f"The model's faces do not differ, so there are no components to plot as {kind}. "
             "Add photos."

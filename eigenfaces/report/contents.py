@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from eigenfaces.detection.cropping import digest
 from eigenfaces.io.paths import natural_key
 from eigenfaces.model.model import Model
 from eigenfaces.recognition.splits import several_each
@@ -98,7 +99,7 @@ def _describe(
         return {
             "image": _short(probe.image),
             "hasFace": probe.face is not None,
-            "seen": probe.face is not None and probe.face.digest in trained_on,
+            "seen": probe.face is not None and digest(probe.face.crop) in trained_on,
             "label": probe.label and _text(probe.label),
             "stranger": probe.label is not None and probe.label not in known,
             "person": people.get(known.get(probe.label or "", -1)),

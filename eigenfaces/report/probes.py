@@ -7,12 +7,11 @@ import numpy as np
 
 from eigenfaces.arrays import Shape, evenly
 from eigenfaces.datasets.listing import Data, list_data
-from eigenfaces.datasets.reading import nothing_usable
+from eigenfaces.datasets.reading import nothing_usable, read_faces
 from eigenfaces.detection.cropping import Face
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Entry, Listing, problem
-from eigenfaces.model.answers import name_crops
-from eigenfaces.model.fit import faces_found
+from eigenfaces.model.answers import name_faces
 from eigenfaces.model.model import Model
 from eigenfaces.model.results import Recognition
 
@@ -48,7 +47,7 @@ def read_probes(model: Model, listing: Listing, most: int, strict: bool) -> Prob
     if not listing.entries:
         raise InputError("No probes were given. Give at least one image, or leave them out.")
     entries = [listing.entries[i] for i in evenly(len(listing.entries), most)]
-    results = list(faces_found(model, entries))
+    results = list(read_faces(entries, model.cropping))
     unreadable = [str(each) for each in results if isinstance(each, InputError)]
     if len(unreadable) == len(entries):
         raise nothing_usable(len(entries), unreadable[0])
@@ -78,8 +77,8 @@ def _in_image(entry: Entry, faces: list[Face] | InputError) -> list[Probe]:
 
 
 def _answered(model: Model, probes: Sequence[Probe]) -> list[Probe]:
-    crops = np.array([probe.face.crop for probe in probes if probe.face])
-    if not model.people or not len(crops):
+    faces = [probe.face for probe in probes if probe.face]
+    if not model.people or not faces:
         return list(probes)
-    answers = iter(name_crops(model, crops, NEAREST, model.threshold))
+    answers = iter(name_faces(model, faces, NEAREST, model.threshold))
     return [replace(probe, answer=next(answers)) if probe.face else probe for probe in probes]

@@ -12,7 +12,8 @@ def untidy(few, tmp_path_factory):
     labels = [label.replace("s1", "$\\frac{\x1b[2J$") for label in few[1]]
     labels[0] = "s2"
     path = tmp_path_factory.mktemp("outliers") / "model.npz"
-    ef.train([*few[0], np.zeros((112, 92), np.uint8)], [*labels, "s3"], method="dct").save(path)
+    images = [*few[0], np.zeros((112, 92), np.uint8)]
+    ef.train(images, [*labels, "s3"], method="dct", detect="never").save(path)
     return path
 
 

@@ -47,7 +47,7 @@ NO_NAMES_NEEDED = {
 
 @pytest.mark.parametrize("recipe", [{}, {"method": "eigenfaces", "k": 1, "normalize": "zscore"}])
 def test_the_planted_cases_are_found_and_nothing_else(planted, recipe):
-    assert findings(ef.train(*planted, **recipe)) == {
+    assert findings(ef.train(*planted, detect="never", **recipe)) == {
         **NO_NAMES_NEEDED,
         "image 55": ("duplicate", "image 25", "s5"),
         "image 3": ("wrong_person", None, "s1"),
@@ -56,7 +56,7 @@ def test_the_planted_cases_are_found_and_nothing_else(planted, recipe):
 
 
 def test_a_model_without_names(planted):
-    model = ef.train(planted[0])
+    model = ef.train(planted[0], detect="never")
     assert findings(model) == NO_NAMES_NEEDED
     ranked = find_outliers(model)
     assert [each.score for each in ranked] == sorted((each.score for each in ranked), reverse=True)

@@ -1,5 +1,7 @@
 """Whole photos, made by placing sample faces on a backdrop."""
 
+import copy
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -45,9 +47,8 @@ def test_large_tight_crops_are_left_alone(orl):
 
 
 def test_a_photo_without_a_face(photo_model, album):
-    for image in (photo(), data.chelsea(), data.rocket()):
+    for image in (photo(), data.chelsea(), data.rocket(), data.coffee()):
         assert photo_model.recognize(image).status == "no_face"
-    assert photo_model.recognize(data.coffee()).status != "match"  # the cup fools the detector
     faces = ef.load_faces([*album[0][:5], photo()], detect="always")
     assert len(faces) == 5
     assert "No face was found in image 6" in faces.summary()[-1]
@@ -119,7 +120,7 @@ def test_photos_among_crops_are_searched_and_so_are_probes_of_their_size(few, or
     model = ef.train([*few[0], *strays], [*few[1], "s3", "s3"])
     stored = model.images[model.paths.index("image 49")]
     assert np.corrcoef(stored.ravel(), orl[2, 8].ravel())[0, 1] > 0.6
-    assert "Skipped: No face was found in image 50." in model.notes
+    assert "Skipped: image 50 shows no face. Leave it out." in model.notes
     assert model.recognize(photo((orl[4, 8], (150, 140), 1.2, 0))).box is not None
 
 
@@ -127,3 +128,66 @@ def test_a_few_photos_among_close_ups_make_all_photos(album, orl):
     close = [photo((face, (200, 150), 3, 0)) for face in orl[:14, 0]]
     assert ef.load_faces(close).cropping.kind == "crops"
     assert ef.load_faces([*close, *album[0][:6]]).cropping.kind == "photos"
+
+
+def test_a_real_photo_is_answered_at_any_quarter_turn(model):
+    model = copy.copy(model)
+    model.enroll("Eileen", data.astronaut())
+    for turns in range(4):
+        answer = model.recognize(np.rot90(data.astronaut()[:400], turns))
+        assert answer.label == "Eileen"
+        x, y, width, height = answer.box
+        marked = np.zeros(np.rot90(np.zeros((400, 512)), turns).shape)
+        marked[y : y + height, x : x + width] = 1
+        assert np.rot90(marked, -turns)[120, 225]  # her nose
+        assert 80 < min(width, height) < max(width, height) < 150
+
+
+def test_whether_a_face_is_found_does_not_depend_on_the_gallery(model, photo_model):
+    boxes = {each.recognize(data.astronaut()).box for each in (model, photo_model)}
+    assert len(boxes) == 1
+    tight = data.lfw_subset()[:100]
+    answers = model.recognize_many([np.asarray(face) for face in tight])
+    assert sum(answer.status == "no_face" for answer in answers) <= 3
+
+
+def test_a_small_face_in_a_large_photo_is_found_on_request(photo_model, orl):
+    large = photo((orl[1, 0], (1500, 400), 1, 0), size=(2000, 1800))
+    answer = photo_model.recognize(large, smallest_face=60)
+    assert answer.label == "1"
+    assert centre(answer.box) == pytest.approx((1500, 405), abs=12)
+    with pytest.raises(ef.InputError, match="16 pixels or more"):
+        photo_model.recognize(large, smallest_face=2)
+
+
+@pytest.mark.parametrize("method", ["robust", "eigenfaces"])
+def test_blanks_are_skipped_and_named_and_leave_the_threshold_alone(few, method):
+    blanks = [np.full((112, 92), grey, np.uint8) for grey in (0, 200)]
+    untidy = [*few[0], *blanks], [*few[1], "s1", "s2"]
+    model = ef.train(*untidy, method=method)
+    assert model.threshold == ef.train(*few, method=method).threshold
+    assert "Skipped: image 49 shows no face. Leave it out." in model.notes
+    with pytest.raises(ef.InputError, match="image 49 shows no face"):
+        ef.train(*untidy, method=method, strict=True)
+
+
+def test_the_sheet_of_crops_lists_what_was_skipped_until_the_person_is_removed(
+    album, run, tmp_path
+):
+    images, names = [*album[0][:8], photo()], album[1][:9]
+    for number, (image, name) in enumerate(zip(images, names, strict=True)):
+        (tmp_path / "album" / name).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(image).save(tmp_path / "album" / name / f"{number}.png")
+    file = tmp_path / "m.npz"
+    assert f"plot {file} crops" in run("train", tmp_path / "album", "-o", file).err
+    assert run("plot", file, "crops", "--person", "1", "-o", tmp_path / "crops.png").status == 0
+
+    def contents():
+        (axes,) = ef.plot(ef.load_model(file), "crops").axes
+        return len(axes.images), [text.get_text() for text in axes.texts]
+
+    count, texts = contents()
+    assert count == 8
+    assert {"0: 5 faces", "1: 3 faces", "7.png", "No face was found in 1/8.png."} <= set(texts)
+    run("remove", file, "1")
+    assert contents() == (5, ["0: 5 faces", *(f"{number}.png" for number in range(5))])
