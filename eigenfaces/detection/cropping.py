@@ -21,6 +21,7 @@ from eigenfaces.io.levels import Levels
 # A large photo is decoded at no less than this many pixels on its shorter side. The smallest face
 # that is looked for is then still sharp enough to recognise.
 PHOTO_DETAIL = 720
+_SMALLEST_CHECKED = 20  # pixels a side; in smaller crops the check would refuse real faces
 _FRAME_SAMPLE = 32  # crops, to see where the face usually lies in them
 
 
@@ -102,7 +103,7 @@ class Cropping:
         A model of other things than faces, or of faces too small to make out, refuses only blanks.
         """
         not_blank = ~are_blank(crops)
-        if self.frame is None:
+        if self.frame is None or min(self.shape) < _SMALLEST_CHECKED:
             return not_blank
         return not_blank & (
             align_crops(crops, self.frame)[1] >= (HOPELESS if in_doubt else IS_FACE)
