@@ -13,7 +13,7 @@ import numpy as np
 
 from eigenfaces.arrays import Floats, Indices, Pixels
 from eigenfaces.detection.frame import FRAME_SHAPE, FRAME_SIZE
-from eigenfaces.detection.network import local_contrast, run, shipped
+from eigenfaces.detection.network import Network, local_contrast, run, shipped
 from eigenfaces.detection.pose import Pose, cut
 from eigenfaces.detection.sampling import Points, Pyramid, grid
 
@@ -21,6 +21,8 @@ from eigenfaces.detection.sampling import Points, Pyramid, grid
 IS_FACE = -1.0
 # A guess that scores less than this is not worth another look.
 HOPELESS = -3.0
+# A guess that scores more than this is a face beyond doubt.
+_CLEAR = 3.0
 
 # A patch is a square as high as the frame. These are its pixels, in units of the pose's size.
 _SPACING = FRAME_SHAPE[0] / 40 / FRAME_SIZE
@@ -38,14 +40,26 @@ def align_crops(crops: Pixels, start: Pose | None = None) -> tuple[list[Pose], F
     the crop. A pose stays near the start if the face is hard to see, and at it if the score is
     under `IS_FACE`. No crop's result depends on the other crops.
     """
-    n, height, width = crops.shape
-    filling = Pose(width / 2, height / 2, 1.15 * (height * width) ** 0.5)
+    n, filling = len(crops), _filling(crops)
     starts = np.repeat(as_places([start or filling]), n, axis=0)
     places, scores = starts.copy(), np.empty(n, np.float32)
     for first in range(0, n, 4 * _BATCH):
         part = slice(first, first + 4 * _BATCH)
         places[part], scores[part] = _align(Pyramid(crops[part]), starts[part], filling)
     return as_poses(places), scores
+
+
+def face_scores(crops: Pixels, start: Pose | None = None) -> Floats:
+    """The face check alone. One look settles most crops, and only the others are aligned."""
+    scores = np.empty(len(crops), np.float32)
+    place = as_places([start or _filling(crops)])
+    for first in range(0, len(crops), _BATCH):
+        part = crops[first : first + _BATCH]
+        which, places = np.arange(len(part)), np.repeat(place, len(part), axis=0)
+        scores[first + which] = look(shipped("refiner"), Pyramid(part), which, places)[:, 0]
+    unclear = scores < _CLEAR
+    scores[unclear] = align_crops(crops[unclear], start)[1]
+    return scores
 
 
 def aligned(crops: Pixels, start: Pose | None = None) -> Pixels:
@@ -61,6 +75,12 @@ def cut_to_frame(crops: Pixels, poses: Sequence[Pose]) -> Pixels:
     return framed
 
 
+def _filling(crops: Pixels) -> Pose:
+    """The pose of a face that fills a crop, midway between tight crops and whole heads."""
+    _, height, width = crops.shape
+    return Pose(width / 2, height / 2, 1.15 * (height * width) ** 0.5)
+
+
 def _align(crops: Pyramid, starts: Points, filling: Pose) -> tuple[Points, Floats]:
     places, scores, doubts = refine(crops, np.arange(len(starts)), starts)
     # A crop may be framed unlike the others, or more loosely than the refiner can reach. Each
@@ -69,7 +89,7 @@ def _align(crops: Pyramid, starts: Points, filling: Pose) -> tuple[Points, Float
         lost = np.flatnonzero(scores < IS_FACE)
         other = np.repeat(as_places([filling.moved(zoom=zoom)]), len(lost), axis=0)
         found = refine(crops, lost, other)
-        clear = found[1] > 3
+        clear = found[1] > _CLEAR
         places[lost[clear]], scores[lost[clear]], doubts[lost[clear]] = (x[clear] for x in found)
     trust = np.where(scores < IS_FACE, 0, 1 / (1 + (doubts / 0.08) ** 4))
     return starts + trust[:, None].astype(np.float32) * (places - starts), scores
@@ -80,21 +100,23 @@ def refine(pictures: Pyramid, which: Indices, guesses: Points) -> tuple[Points, 
 
     The doubt is the error to expect in the place, as a share of its size.
     """
-    places = guesses.copy()
+    refiner, places = shipped("refiner"), guesses.copy()
     answers = np.zeros((len(places), 6), np.float32)
     moving = np.arange(len(places))
     for _ in range(3):
-        answers[moving] = _look(pictures, which[moving], places[moving], mirrored_too=False)
+        answers[moving] = look(refiner, pictures, which[moving], places[moving])
         places[moving] = corrected(places[moving], answers[moving])
         far = UNIT * abs(answers[moving, 1:5]).max(axis=1) > 0.1
         moving = moving[far & (answers[moving, 0] > HOPELESS)]
     hopeful = answers[:, 0] > HOPELESS
-    answers[hopeful] = _look(pictures, which[hopeful], places[hopeful], mirrored_too=True)
+    answers[hopeful] = look(refiner, pictures, which[hopeful], places[hopeful], mirrored_too=True)
     places[hopeful] = corrected(places[hopeful], answers[hopeful])
     return places, answers[:, 0], UNIT * np.exp(answers[:, 5])
 
 
-def _look(pictures: Pyramid, which: Indices, places: Points, mirrored_too: bool) -> Floats:
+def look(
+    refiner: Network, pictures: Pyramid, which: Indices, places: Points, mirrored_too: bool = False
+) -> Floats:
     """The refiner's answers (n, 6): score, right, down, log of zoom, turn, and log of doubt."""
     answers = np.empty((len(places), 6), np.float32)
     for first in range(0, len(places), _BATCH):
@@ -102,10 +124,10 @@ def _look(pictures: Pyramid, which: Indices, places: Points, mirrored_too: bool)
         centres, axes = places[part].T
         points = centres[:, None, None] + axes[:, None, None] * PATCH
         patches = local_contrast(pictures.read(which[part], points, abs(axes) * _SPACING))
-        answers[part] = run(shipped("refiner"), patches)[:, 0, 0]
+        answers[part] = run(refiner, patches)[:, 0, 0]
         if mirrored_too:
             # The mirror image gives a second opinion, in which right and clockwise are reversed.
-            mirrored = run(shipped("refiner"), patches[:, :, ::-1])[:, 0, 0]
+            mirrored = run(refiner, patches[:, :, ::-1])[:, 0, 0]
             answers[part] = (answers[part] + mirrored * (1, -1, 1, 1, -1, 1)) / 2
     return answers
 

@@ -30,29 +30,31 @@ _PROPOSED, _FOUND, _FOUND_TURNED = -1.5, 2.0, 4.0
 _STRIP = 1 << 19
 
 
-def find_faces(pixels: Pixels, smallest: float | None = None) -> list[Pose]:
+def find_faces(pixels: Pixels, smallest: float | None = None, sideways: bool = True) -> list[Pose]:
     """The pose of the frame on each face of a grey photo, largest first.
 
     `smallest` is the width in pixels of the smallest face to look for. By default it is a
     sixteenth of the shorter side, and at least 24. The time falls with its square.
 
     A photo with no upright face is searched on its sides and upside down, and the angles of the
-    poses then say which way it lies.
+    poses then say which way it lies. That takes four times as long, unless `sideways` is false.
     """
     if smallest is None:
         smallest = max(24, min(pixels.shape) / 16)
     picture = Pyramid(pixels[None])
     found = []
-    for turns, proposals in enumerate(propose(shipped("proposer"), pixels, smallest, range(4))):
+    tried = range(4 if sideways else 1)
+    for turns, proposals in enumerate(propose(shipped("proposer"), pixels, smallest, tried)):
         places, scores, _ = refine(picture, np.zeros(len(proposals), np.intp), proposals)
         faces = scores > (_FOUND_TURNED if turns else _FOUND)
         faces &= abs(places[:, 1]) * FACE_WIDTH > 0.7 * smallest
-        found.append((places[faces], scores[faces]))
+        kept = _distinct(places[faces], scores[faces], apart=0.5, zoom=np.inf)
+        found.append((places[faces][kept], scores[faces][kept]))
         # A doubtful upright face may be a stray pattern in a photo that lies on its side.
-        if turns == 0 and (scores[faces] > _FOUND_TURNED).any():
+        upright = abs(np.angle(places[:, 1], deg=True)) < 55
+        if turns == 0 and (faces & upright & (scores > _FOUND_TURNED)).any():
             break
-    places, scores = max(found, key=lambda faces: faces[1].max(initial=-np.inf))
-    places = places[_distinct(places, scores, apart=0.5, zoom=np.inf)]
+    places, _ = max(found, key=lambda faces: faces[1].sum())
     return sorted(as_poses(places), key=lambda pose: -pose.size)
 
 

@@ -43,8 +43,10 @@ class Layer(NamedTuple):
             matrix = windows.transpose(3, 4, 5, 0, 1, 2).reshape(side * side, -1).T
         else:
             matrix = windows.reshape(n * rows * columns, -1)
-        filtered = matrix @ self.filters.reshape(-1, outputs)
-        filtered += self.bias
+        filtered: Floats = matrix @ self.filters.reshape(-1, outputs)
+        # Adding is also fastest along a long axis.
+        filtered = filtered.reshape(n * rows, -1)
+        filtered += np.tile(self.bias, columns)
         return filtered.reshape(n, rows, columns, outputs)
 
 
@@ -63,6 +65,9 @@ def run(network: Network, images: Floats) -> Floats:
 @cache
 def shipped(name: str) -> Network:
     """One of the networks that `scripts/learn_finder` learnt: "proposer" or "refiner"."""
+    # Until it has freed one large block, the C library on Linux hands each layer's memory back to
+    # the system and asks for it again, which makes a search 40% slower.
+    np.empty(1 << 24, np.uint8)
     with np.load(WEIGHTS) as arrays:
         layers = []
         for i, stride in enumerate(arrays[f"{name}_strides"].tolist()):

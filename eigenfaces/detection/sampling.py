@@ -42,7 +42,7 @@ def interpolate(pictures: Pixels, which: Indices, points: Points) -> Floats:
     upper += x * (upper_right - upper)
     lower += x * (lower_right - lower)
     upper += y * (lower - upper)
-    return upper
+    return np.asarray(upper)
 
 
 class Pyramid:

@@ -30,7 +30,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("-o", "--output", type=Path, default=WEIGHTS)
-    parser.add_argument("--steps", type=int, nargs=2, default=(12_000, 30_000), metavar="N")
+    parser.add_argument("--steps", type=int, nargs=2, default=(10_000, 26_000), metavar="N")
     options = parser.parse_args()
 
     # With more threads, sums are added in another order and the result changes.

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from eigenfaces.detection.aligner import PATCH, UNIT, corrected
+from eigenfaces.detection.aligner import PATCH, UNIT, corrected, look
 from eigenfaces.detection.finder import CELL, CELL_CENTRE, USUAL_SIZE, propose
 from eigenfaces.detection.network import Network
 from eigenfaces.detection.sampling import grid
@@ -109,6 +109,19 @@ def false_proposals(pictures: Pictures, proposer: Network):
     return join(*found)
 
 
+def steady_labels(pictures: Pictures, refiner: Network) -> None:
+    """Move each face's place most of the way to where the half-learnt refiner puts it.
+
+    YuNet's landmarks are noisy. The refiner has averaged that noise over thousands of faces, and
+    would go on to learn it by heart if it were left with the first labels.
+    """
+    which, slot = pictures.examples.T
+    places = labels = pictures.faces[which, slot]
+    for _ in range(2):
+        places = corrected(places, look(refiner, pictures.pyramid, which, places, True))
+    pictures.faces[which, slot] = 0.75 * places + 0.25 * labels
+
+
 def learn_refiner(
     pictures: Pictures, camera: Camera, proposer: Network, steps: int, rng
 ) -> Network:
@@ -154,4 +167,5 @@ def learn_refiner(
         hard.add(which[fooled], corrected(places, left_over)[fooled])
         return torch.stack([4 * entropy[usable].mean(), misfit.mean()])
 
-    return learn(learner, next_losses, steps)
+    steady_labels(pictures, learn(learner, next_losses, steps // 4))
+    return learn(learner, next_losses, steps - steps // 4)

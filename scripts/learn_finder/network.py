@@ -51,7 +51,7 @@ class Learner(nn.Module):
                 scale = norm.weight / (norm.running_var + norm.eps).sqrt()
                 filters, bias = filters * scale, norm.bias - norm.running_mean * scale
             filters = filters.half().float().contiguous()
-            layers.append(Layer(filters.numpy(), bias.detach().numpy(), stride))
+            layers.append(Layer(filters.numpy(), bias.detach().numpy().copy(), stride))
         return tuple(layers)
 
 

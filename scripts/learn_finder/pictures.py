@@ -19,6 +19,7 @@ SIDE = 250
 MOST_FACES = 6
 DRAWINGS = 1200
 LANDMARKS = ("eye1", "eye2", "nose", "mouth1", "mouth2")
+NOSE = 2
 
 
 def is_held_out(name: str) -> bool:
@@ -26,12 +27,20 @@ def is_held_out(name: str) -> bool:
     return int(Path(name).parts[1][1:] if "lfw" in name else Path(name).stem) % 20 == 7
 
 
+def landmarks_of(row: dict[str, str]):
+    return np.array([complex(float(row[f"{k}_x"]), float(row[f"{k}_y"])) for k in LANDMARKS])
+
+
 def place_of(row: dict[str, str]) -> tuple[complex, complex]:
-    """The least-squares similarity from the frame's landmarks to those of a row of boxes.csv."""
+    """The least-squares similarity from the frame's landmarks to those of a row of boxes.csv.
+
+    The nose is left out, since it swings to the side when the head turns. The other landmarks
+    then draw together, so the size is partly taken from the height of the box, which does not.
+    """
     frame = (FRAME_LANDMARKS - np.array(FRAME_SHAPE[::-1]) / 2) @ [1, 1j] / FRAME_SIZE
-    found = [complex(float(row[f"{name}_x"]), float(row[f"{name}_y"])) for name in LANDMARKS]
-    axis, centre = np.polyfit(frame, found, 1)
-    return centre, axis
+    axis, centre = np.polyfit(np.delete(frame, NOSE), np.delete(landmarks_of(row), NOSE), 1)
+    by_box = float(row["h"]) / FACE_HEIGHT / abs(axis)
+    return centre, axis * max(by_box, 0.9) ** 0.4
 
 
 def read_boxes(folder: Path) -> dict[str, list[dict[str, str]]]:
@@ -54,7 +63,7 @@ class Pictures:
 
     def __init__(self, folder: Path, rng: np.random.Generator, held_out: bool = False) -> None:
         boxes = read_boxes(folder)
-        images, faces, examples = [], [], []
+        images, faces, examples, yaws = [], [], [], []
         for name, image in read_images(folder / "lfw-train.zip", "lfw-train/", held_out):
             if not 0 < len(boxes[name]) <= MOST_FACES:
                 continue
@@ -63,6 +72,7 @@ class Pictures:
                 size = float(row["h"]) / FACE_HEIGHT
                 if float(row["score"]) >= 0.85 and size >= 50 and 0.75 < abs(axis) / size < 1.3:
                     examples.append((len(images), slot))
+                    yaws.append(((landmarks_of(row)[NOSE] - centre) / axis).real)
                 else:
                     # The landmarks are doubtful, so the box says where not to look for non-faces.
                     x, y, width, height = (float(row[key]) for key in "xywh")
@@ -82,9 +92,12 @@ class Pictures:
         for image, slot, centre, axis in faces:
             self.faces[image, slot] = centre, axis
         self.examples = np.array(examples)
+        # Heads that are turned far to one side are rare in LFW, so they are shown more often.
+        repeats = 1 + np.minimum(np.abs(yaws) / 0.1, 1.8) ** 3
+        self.shown = np.repeat(self.examples, np.rint(repeats).astype(int), axis=0)
 
     def random_faces(self, n: int, rng: np.random.Generator):
-        which, slot = rng.choice(self.examples, n).T
+        which, slot = rng.choice(self.shown, n).T
         return which, self.faces[which, slot]
 
     def random_places(self, n: int, rng: np.random.Generator):
@@ -132,9 +145,9 @@ def squares(image: Image.Image) -> list[Image.Image]:
 def drawing(rng: np.random.Generator) -> Image.Image:
     """Noise, a blank, or the shapes and lettering that are common indoors and rare in scenery."""
     kind = rng.random()
-    if kind < 0.15:
+    if kind < 0.25:
         cells = int(np.exp(rng.uniform(np.log(2), np.log(SIDE))))
-        noise = rng.normal(rng.uniform(0, 255), rng.choice([0, 3, 20, 70]), (cells, cells))
+        noise = rng.normal(rng.uniform(0, 255), rng.choice([0, 1, 3, 20, 70]), (cells, cells))
         return Image.fromarray(noise.clip(0, 255).astype(np.uint8)).resize((SIDE, SIDE))
     image = Image.new("L", (SIDE, SIDE), int(rng.integers(256)))
     pen = ImageDraw.Draw(image)

@@ -8,7 +8,7 @@ from PIL import Image
 from skimage import data
 
 from eigenfaces.detection import finder
-from eigenfaces.detection.aligner import IS_FACE, align_crops, aligned
+from eigenfaces.detection.aligner import IS_FACE, align_crops, aligned, face_scores
 from eigenfaces.detection.finder import face_box, find_faces
 from eigenfaces.detection.frame import FRAME_SHAPE
 from eigenfaces.detection.pose import Pose, cut
@@ -100,6 +100,7 @@ def test_blanks_and_noise_of_any_size_are_no_faces(shape):
     start = Pose(shape[1] / 2, shape[0] / 2, 64)
     poses, scores = align_crops(pictures, start)
     assert (scores < IS_FACE).all()
+    assert (face_scores(pictures) < IS_FACE).all()
     assert set(poses) == {start}
     assert not any(find_faces(picture) for picture in pictures)
 
@@ -128,6 +129,11 @@ def test_the_sample_faces_pass_and_stay_put_once_aligned(heads):
     frame = Pose(40, 50, 8000**0.5)
     for pose in align_crops(framed, frame)[0]:
         assert_near(pose, frame, within=0.03)
+
+
+def test_the_quick_check_passes_faces_that_are_not_at_the_start(heads):
+    for start in (None, Pose(10, 10, 30)):
+        assert (face_scores(heads, start) > IS_FACE).all()
 
 
 def test_a_crop_is_aligned_alike_alone_and_among_others(heads):
