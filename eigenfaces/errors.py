@@ -2,4 +2,16 @@
 
 
 class InputError(ValueError):
-    """An input cannot be used. The message names it, the cause and what to do."""
+    """An input cannot be used, or an output cannot be written.
+
+    The message names the file or value, the cause and what to do, so it can be shown to a user as
+    it is. The command line prints it and exits with status 1.
+
+    Examples
+    --------
+    >>> try:
+    ...     ef.load_model("missing.npz")
+    ... except ef.InputError as error:
+    ...     print(error)
+    missing.npz cannot be opened (No such file or directory). Check the path.
+    """

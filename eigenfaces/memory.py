@@ -2,9 +2,8 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 
+from eigenfaces import cgroups
 from eigenfaces.errors import InputError
 
 Need = Callable[[int, int], float]  # bytes, for so many faces of so many pixels
@@ -16,14 +15,14 @@ def available_bytes() -> int:
     """Free memory, within the limits set on this process and on its container."""
     import psutil
 
-    free = [psutil.virtual_memory().available]
-    with suppress(OSError, ValueError):  # no container, or "max"
-        free.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    free = [psutil.virtual_memory().available, cgroups.free_memory()]
     if sys.platform == "linux":
-        limit = psutil.Process().rlimit(psutil.RLIMIT_AS)[0]
-        if limit != psutil.RLIM_INFINITY:
-            free.append(limit - psutil.Process().memory_info().vms)
-    return int(min(free))
+        process = psutil.Process()
+        used = process.memory_info()
+        for kind, in_use in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+            if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:  # set by `ulimit`
+                free.append(limit - in_use)
+    return max(0, int(min(free)))
 
 
 def check_fits(count: int, shape: tuple[int, int], need: Need) -> None:

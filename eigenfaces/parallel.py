@@ -1,27 +1,31 @@
 """Work through a list on all cores, with a progress bar if it takes long."""
 
+import math
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ContextDecorator, ExitStack
 from pathlib import Path
 from typing import TypeVar
 
 from eigenfaces.arrays import batches
+from eigenfaces.cgroups import cpu_quota
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_VISIBLE = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# A container sees all of the machine's cores, but may be given the time of only a few.
+CORES = math.ceil(min(_VISIBLE, cpu_quota()))
 # Work is done in rounds of this many items. Nothing runs between rounds, so the caller's own code
 # has the machine to itself, few results wait in memory, and Ctrl-C takes effect soon.
 _ROUND = 16 * CORES
 
 
-class SharedSetting:
-    """A process-wide setting that holds while any thread is inside a `with` block.
+class SharedSetting(ContextDecorator):
+    """A process-wide setting that holds while any thread is in its block or decorated function.
 
     If each thread saved and restored it, one could save another's value and leave that behind.
     So the first thread in applies the setting, and the last one out undoes it.

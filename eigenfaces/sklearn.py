@@ -40,9 +40,36 @@ _FLOATS = [np.float64, np.float32]
 class SnapshotPCA(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.BaseEstimator):  # type: ignore[misc]
     """Exact PCA that is quick on wide data, with the attributes of scikit-learn's own.
 
-    `n_components` is a count or a share of the variance; the default is all, up to 500.
-    Directions without variance are dropped, so `n_components_` may be less.
+    With fewer faces than pixels it uses the snapshot method of Sirovich and Kirby (1987). `X` is
+    an (n, height, width) stack, or (n, d) rows.
 
+    Parameters
+    ----------
+    n_components : int or float, optional
+        A count, or a share of the variance such as 0.95. The default is all, up to 500.
+    whiten : bool
+        Scale each score to variance 1 over the training faces.
+
+    Attributes
+    ----------
+    mean_ : ndarray of shape (d,)
+    components_ : ndarray of shape (k, d)
+        The eigenfaces, each of length 1.
+    explained_variance_, explained_variance_ratio_ : ndarray of shape (k,)
+        The variance along each component, and its share of the total.
+    singular_values_ : ndarray of shape (k,)
+        Those of the centred rows.
+    noise_variance_ : float
+        The mean variance of the min(n, d) - k directions that are left out.
+    n_components_ : int
+        This is k. Directions without variance are dropped, so it may be less than was asked for.
+    n_samples_, n_features_in_ : int
+        These are n and d.
+
+    Examples
+    --------
+    >>> SnapshotPCA(20).fit_transform(faces.images).shape
+    (60, 20)
     >>> SnapshotPCA(1).fit_transform([[0, 0], [3, 4], [6, 8]]).ravel()
     array([-5.,  0.,  5.])
     """
@@ -52,22 +79,28 @@ class SnapshotPCA(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, b
         self.whiten = whiten
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Find the components of two or more faces. `y` is ignored."""
         rows = validate_data(self, _flat(X), dtype=_FLOATS, ensure_min_samples=2)
         self.pca_ = pca = fit_pca(rows, self.n_components)
         self.mean_, self.components_, self.n_components_ = pca.mean, pca.components, pca.k
         self.explained_variance_ = pca.eigenvalues
         self.explained_variance_ratio_ = pca.eigenvalues / pca.total_variance
-        self._n_features_out = pca.k
+        self.n_samples_, self._n_features_out = len(rows), pca.k
+        self.singular_values_ = np.sqrt((len(rows) - 1) * pca.eigenvalues)
+        left_out = min(rows.shape) - pca.k
+        unexplained = max(0.0, pca.total_variance - float(pca.eigenvalues.sum(dtype=float)))
+        self.noise_variance_ = unexplained / left_out if left_out else 0.0
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
+        """Faces to their scores, (n, k)."""
         check_is_fitted(self)
         scores = self.pca_.encode(validate_data(self, _flat(X), dtype=_FLOATS, reset=False))
         scores /= self._scale()
         return scores
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
-        """Scores back to flat rows."""
+        """Scores, (n, k), back to flat rows, (n, d)."""
         check_is_fitted(self)
         scores = check_array(X, dtype=_FLOATS, copy=True)
         scores *= self._scale()
@@ -85,8 +118,38 @@ class SnapshotPCA(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, b
 class FaceClassifier(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
     """Name the nearest known person, as `recognize --closed-set` does. Nobody is unknown.
 
-    The faces are cropped already, and hold grey levels. Flat rows need a `shape`, (height, width),
-    unless they are square. `n_components` is `train`'s `k`, and the rest are as in `train`.
+    The faces are cropped already, and hold grey levels. `X` is an (n, height, width) stack, or
+    (n, d) rows.
+
+    Parameters
+    ----------
+    method : str
+        One of those that `eigenfaces methods` lists.
+    n_components : int, float, "knee" or "cv", optional
+        The `k` of `train`: a count, a share of the variance, or a rule that chooses.
+    skip : int
+        How many of the first components to leave out of the comparison.
+    normalize : str
+        How the pixels are normalised, such as "equalize".
+    metric : str, optional
+        How faces are compared, such as "cosine". The default is the method's own.
+    shape : (height, width), optional
+        The shape of a face. Flat rows need it, unless the faces are square.
+    size : (height, width), optional
+        The size that faces are brought to.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+        The distinct labels, sorted.
+    image_shape_ : tuple of int
+        The shape of a face in `X`.
+
+    Examples
+    --------
+    >>> classifier = FaceClassifier("eigenfaces").fit(faces.images[::2], faces.labels[::2])
+    >>> classifier.predict(faces.images[[1, 11]]).tolist()
+    ['s1', 's2']
     """
 
     def __init__(
@@ -109,6 +172,7 @@ class FaceClassifier(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[
         self.size = size
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn n faces, with their labels `y`, (n,)."""
         options = Options(
             self.method, self.n_components, self.normalize, self.metric, skip=self.skip
         )
@@ -129,13 +193,17 @@ class FaceClassifier(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The label of the nearest person to each face, (n,)."""
         codes, gallery = self._codes(X), self.recogniser_.gallery
         nearest = gallery.people[gallery.nearest(codes).photos[:, 0]]
         labels: NDArray[Any] = self.classes_[np.argsort(self.places_)[nearest]]
         return labels
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """Minus the distance to each of `classes_`; with two, how much nearer the second is."""
+        """Minus the distance from each face to each of `classes_`, (n, classes).
+
+        With two classes it is how much nearer the second is, (n,).
+        """
         codes = self._codes(X)
         scores = -self.recogniser_.gallery.distances_to_people(codes)[:, self.places_]
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores

@@ -41,6 +41,18 @@ def test_transformer_agrees_with_scikit_learn(small, count, whiten):
     assert len(ours.get_feature_names_out()) == theirs.n_components_
 
 
+@pytest.mark.parametrize(
+    ("shape", "count"), [((9, 30), 3), ((9, 30), 8), ((30, 6), 2), ((30, 6), 6)]
+)
+def test_transformer_has_scikit_learns_attributes(shape, count):
+    rows = np.random.default_rng(0).normal(5, 2, shape)
+    ours, theirs = SnapshotPCA(count).fit(rows), PCA(count, svd_solver="full").fit(rows)
+    learnt = [name for name in vars(theirs) if name.endswith("_") and not name.startswith("_")]
+    assert {"singular_values_", "noise_variance_", "n_samples_"} < set(learnt)
+    for name in learnt:
+        assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-10, err_msg=name)
+
+
 def test_transformer_in_a_grid_search(small):
     pipeline = make_pipeline(SnapshotPCA(), KNeighborsClassifier(1))
     search = GridSearchCV(pipeline, {"snapshotpca__n_components": [1, 15]}, cv=3).fit(*small)

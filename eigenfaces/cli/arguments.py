@@ -1,8 +1,11 @@
 """The arguments that several commands take, and their parsing."""
 
+import glob
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from click import BadParameter, Choice, FloatRange, IntRange, UsageError, argument, option
@@ -35,6 +38,17 @@ def _parse_k(text: str) -> int | float | str:
     return text if text in ("knee", "cv") else parse_count(text)
 
 
+def _expand_globs(_context: object, _parameter: object, paths: tuple[str, ...]) -> tuple[str, ...]:
+    """Windows' shells leave this to the program. A file called `a[1].png` is no glob."""
+
+    def matches(path: str) -> list[str]:
+        return [] if Path(path).exists() else sorted(glob.glob(path, recursive=True))  # noqa: PTH207
+
+    if sys.platform == "win32":
+        return tuple(found for path in paths for found in matches(path) or [path])
+    return paths
+
+
 def flag(name: str, help: str) -> Decorator:
     return option(name, is_flag=True, help=help)
 
@@ -58,7 +72,9 @@ def _together(*decorators: Decorator) -> Decorator:
 
 model_file = argument("model_file", metavar="MODEL")
 data = argument("data")
-images = argument("images", nargs=-1, required=True, metavar="IMAGE_OR_FOLDER...")
+images = argument(
+    "images", nargs=-1, required=True, metavar="IMAGE_OR_FOLDER...", callback=_expand_globs
+)
 as_json = option("--json", "as_json", is_flag=True, help="Print JSON.")
 basis = option(
     "--basis",

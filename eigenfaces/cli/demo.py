@@ -1,13 +1,12 @@
 """`demo`: the main job on the sample faces, through the library's public names."""
 
-import shlex
 from pathlib import Path
 
 from click import command, option
 
 import eigenfaces as ef
 from eigenfaces.cli import arguments as arg
-from eigenfaces.cli.output import say, say_table
+from eigenfaces.cli.output import command_line, say, say_table
 from eigenfaces.errors import InputError
 from eigenfaces.files import OR_FORCE
 
@@ -60,7 +59,7 @@ def demo(output: Path, force: bool) -> None:
         f"Wrote model.npz (robust), {len(figures)} figures and report.html to {output}",
         f"Open {output / 'report.html'} in a browser. Then try:",
         "",
-        f"  {shlex.join(['eigenfaces', 'recognize', str(model_file), str(probe)])}",
+        f"  {command_line('eigenfaces', 'recognize', model_file, probe)}",
         "  eigenfaces train FOLDER_WITH_A_FOLDER_PER_PERSON -o my-model.npz",
     )
 

@@ -4,16 +4,19 @@ A command imports the library inside its function, so that `--help` need not loa
 """
 
 import io
+import math
 import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NoReturn
 
 import click
 
+from eigenfaces.cgroups import cpu_quota
 from eigenfaces.cli import (
     demo,
     evaluate,
@@ -80,7 +83,21 @@ def _exit_on_sigterm() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
+def _as_typed() -> list[str]:
+    """The command line. Windows' shells leave the ~ of a path for the program to expand.
+
+    Click would also expand every word as a glob there, even `--exclude "s1/*.png"` or a name, so
+    it is given the words and does not fetch them. `arguments.images` expands its own.
+    """
+    homes = ("~/", "~\\") if sys.platform == "win32" else ()
+    return [str(Path.home()) + w[1:] if w.startswith(homes) else w for w in sys.argv[1:]]
+
+
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    arguments = _as_typed() if arguments is None else arguments
+    if (quota := cpu_quota()) < (os.cpu_count() or 1):
+        # Otherwise numpy, once it is imported, starts a thread for each core that it can see.
+        os.environ.setdefault("OMP_NUM_THREADS", str(math.ceil(quota)))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name in a script the terminal lacks

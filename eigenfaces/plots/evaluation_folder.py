@@ -10,6 +10,7 @@ from eigenfaces.files import OutputKind, PathLike, starts_with
 from eigenfaces.plots import evaluation as curves
 from eigenfaces.plots.evaluation_mistakes import confusions, misnamed
 from eigenfaces.plots.saving import FIGURE, save_figure
+from eigenfaces.plots.style import default_settings
 from eigenfaces.recognition.methods import METHODS
 
 _TABLE = OutputKind(
@@ -47,6 +48,7 @@ def _files_of_each(methods: Iterable[str], matchers: Iterable[str]) -> list[str]
     return [file.format(name) for name in results for file in _OF_EACH]
 
 
+@default_settings
 def save_evaluation(evaluation: Evaluation, folder: PathLike, force: bool = False) -> None:
     """No figure of an earlier run stays to mislead: each is replaced or deleted."""
     methods = {result.method for result in evaluation.results}

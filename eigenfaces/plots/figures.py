@@ -11,7 +11,7 @@ from eigenfaces.datasets.listing import Data
 from eigenfaces.errors import InputError
 from eigenfaces.evaluation.embedding import check_embedding
 from eigenfaces.model.model import Model
-from eigenfaces.plots import basis, crops, curves, space
+from eigenfaces.plots import basis, crops, curves, space, style
 
 # Each takes a model, then its options.
 KINDS: dict[str, Callable[..., Figure]] = {
@@ -25,6 +25,7 @@ KINDS: dict[str, Callable[..., Figure]] = {
 }
 
 
+@style.default_settings
 def plot(model: Model, kind: str, data: Data | None = None, **options: Any) -> Figure:
     """One of the `KINDS` of figure. `data` are faces that the model has not seen."""
     check_options(kind, options if data is None else {"data": data, **options})

@@ -24,6 +24,7 @@ _COLOURS = {"match": "#00795A", "unknown": "#C25400", "no_face": style.MUTED, "e
 _CELL, _FACE, _CAPTION, _GUTTER = 1.45, 1.3, 0.85, 0.4
 
 
+@style.default_settings
 def recognitions(
     model: Model, answers: Sequence[Sequence[Recognition]], sources: Sequence[ImageSource]
 ) -> Figure:

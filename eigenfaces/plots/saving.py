@@ -6,20 +6,23 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.figure import Figure
 from PIL import Image
 
 from eigenfaces.files import OutputKind, PathLike, head
+from eigenfaces.plots.style import default_settings
 
-# A PDF that includes a figure may include its mark too, but it does not start as matplotlib's do.
-_MATPLOTLIB_PDF = b"%PDF-1.4\n%\xac\xdc \xab\xba\n"
+# How matplotlib starts each format. A paper or a drawing that includes a figure may include its
+# mark too, but starts otherwise.
+_PNG, _PDF = b"\x89PNG", b"%PDF-1.4\n%\xac\xdc \xab\xba\n"
+_SVG = b'<?xml version="1.0" encoding="utf-8" standalone="no"?>'
 
 
 def _is_figure(path: Path) -> bool:
     start = head(path)
-    # A PDF has its metadata at the end.
-    content = path.read_bytes() if start.startswith(_MATPLOTLIB_PDF) else start
+    if not start.startswith((_PNG, _PDF, _SVG)):
+        return False
+    content = path.read_bytes() if start.startswith(_PDF) else start  # a PDF's mark is at its end
     return FIGURE.mark.encode() in content or _is_unmarked_figure(path, content)
 
 
@@ -27,20 +30,20 @@ def _is_unmarked_figure(path: Path, content: bytes) -> bool:
     """Release 0.1.0 left no mark. Its figures have unusual settings, and text in #1F2328."""
     if b"https://matplotlib.org" not in content:
         return False
-    if content.startswith(b"\x89PNG"):
+    if content.startswith(_PNG):
         # These are the bytes for 150 dots per inch and for a low level of compression.
         if not re.search(rb"(?s)pHYs\0\0\x17\x12.*IDAT\x78\x5e", content):
             return False
         with Image.open(path) as image:
             return bool((np.asarray(image.convert("RGB")) == (0x1F, 0x23, 0x28)).all(-1).any())
-    if content.startswith(_MATPLOTLIB_PDF):
+    if content.startswith(_PDF):
         try:
             page = zlib.decompressobj().decompress(content.partition(b"stream\n")[2], 2**26)
         except zlib.error:
             return False
         ink = re.search(rb"0\.1215686275\s0\.137254902\s0\.1568627451\s", page)
         return b"/CreationDate" not in content and ink is not None
-    return b"<svg" in content and b"<dc:date>" not in content and b"#1f2328" in path.read_bytes()
+    return b"<dc:date>" not in content and b"#1f2328" in path.read_bytes()
 
 
 FIGURE = OutputKind("figure", (".png", ".svg", ".pdf"), _is_figure)
@@ -70,5 +73,5 @@ def save_figure(figure: Figure, path: PathLike, force: bool = False) -> None:
     """
     FIGURE.check_ending(path)
     ending = Path(path).suffix[1:].lower()
-    with FIGURE.writing(path, force) as file, rc_context({"svg.hashsalt": "eigenfaces"}):
+    with FIGURE.writing(path, force) as file, default_settings:
         figure.savefig(file, format=ending, dpi=150, **_FORMATS[ending])

@@ -20,6 +20,7 @@ _GAP, _LINE, _LETTER, _TITLE_LETTER = 0.14, 0.19, 0.083, 0.125
 _LEAST_WIDTH = 6.0
 
 
+@style.default_settings
 def contact_sheet(
     images: Sequence[NDArray[Any]] | NDArray[Any],
     captions: Sequence[str],

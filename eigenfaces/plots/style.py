@@ -1,13 +1,13 @@
-"""The look that all figures share, and their fonts. Nothing here touches global settings."""
+"""The look that all figures share, and their fonts. No setting is left changed."""
 
 import io
 import warnings
 from bisect import bisect
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from typing import Any
 
-from matplotlib import font_manager
+from matplotlib import font_manager, rc_context, rcParamsDefault
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
@@ -17,6 +17,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
+from eigenfaces.parallel import SharedSetting
 from eigenfaces.text import printable
 
 # The first six are Okabe and Ito's, which colour-blind readers can tell apart.
@@ -29,11 +30,25 @@ TITLE_SIZE, LABEL_SIZE, SMALL_SIZE = 16, 12, 10
 # A character that no font has is drawn as a box, which says as much.
 _NO_GLYPH = "Glyph .* missing|Matplotlib currently does not"
 _LONGEST = 200  # characters, more than any line has room for
+# These of the user's settings choose where a figure goes and how fonts are stored, not its look.
+_USERS_OWN = ("backend", "interactive", "pgf.", "pdf.fonttype", "ps.fonttype", "svg.fonttype")
+
+
+def _defaults() -> AbstractContextManager[object]:
+    settings: Any = {k: v for k, v in rcParamsDefault.items() if not k.startswith(_USERS_OWN)}
+    return rc_context(settings | {"svg.hashsalt": "eigenfaces"})  # so the same SVG comes each time
+
+
+# A user's matplotlib settings could turn faces upside down, or send names through LaTeX. Matplotlib
+# reads them both when a part of a figure is made and when it is drawn. So this decorates whatever
+# makes, draws or saves a figure for a caller outside this folder.
+default_settings = SharedSetting(_defaults)
 
 
 class _Figure(Figure):
     """A figure that finds fonts for its text, and shows in a notebook without pyplot."""
 
+    @default_settings
     def draw(self, renderer: RendererBase) -> None:
         for text in self.findobj(Text):
             if len(families := families_for(text.get_text())) > 1:
@@ -42,6 +57,7 @@ class _Figure(Figure):
             warnings.filterwarnings("ignore", _NO_GLYPH)
             super().draw(renderer)
 
+    @default_settings
     def _repr_png_(self) -> bytes:
         self.savefig(png := io.BytesIO(), format="png", dpi=100)
         return png.getvalue()

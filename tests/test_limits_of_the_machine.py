@@ -1,0 +1,72 @@
+import math
+
+import pytest
+
+import eigenfaces as ef
+from eigenfaces import cgroups, memory
+
+
+@pytest.fixture
+def groups(tmp_path, monkeypatch):
+    """Lay out what Linux shows of a process's control groups."""
+    monkeypatch.setattr(cgroups, "_MEMBERSHIP", tmp_path / "cgroup")
+    monkeypatch.setattr(cgroups, "_MOUNT", tmp_path)
+
+    def lay_out(membership, files):
+        for name, content in {"cgroup": membership, **files}.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(f"{content}\n")
+
+    return lay_out
+
+
+def test_without_control_groups_there_is_no_limit(groups):
+    assert cgroups.free_memory() == cgroups.cpu_quota() == math.inf
+
+
+def test_the_tightest_of_nested_groups_binds(groups):
+    groups(
+        "0::/jobs/job:7/step",
+        {
+            "jobs/memory.max": 9000,
+            "jobs/memory.current": 8500,
+            "jobs/memory.stat": "anon 8000\nshmem 200\nactive_file 100\ninactive_file 200",
+            "jobs/cpu.max": "150000 100000",
+            "jobs/job:7/memory.max": 4000,
+            "jobs/job:7/memory.current": 1000,
+            "jobs/job:7/cpu.max": "400000 100000",
+            "jobs/job:7/step/memory.max": "max",
+            "jobs/job:7/step/memory.current": 900,
+            "jobs/job:7/step/cpu.max": "max 100000",
+        },
+    )
+    assert cgroups.free_memory() == memory.available_bytes() == 800
+    assert cgroups.cpu_quota() == 1.5
+
+
+@pytest.mark.parametrize("shown_at", ["docker/abc", "."])
+def test_version_1_is_read_on_a_host_and_in_a_container(groups, shown_at):
+    groups(
+        "4:memory:/docker/abc\n3:cpuset:/other\n2:cpu,cpuacct:/docker/abc\n0::/",
+        {
+            "cpu/docker/cpu.cfs_quota_us": -1,
+            "cpu/docker/cpu.cfs_period_us": 100000,
+            f"cpu/{shown_at}/cpu.cfs_quota_us": 25000,
+            f"cpu/{shown_at}/cpu.cfs_period_us": 50000,
+            f"memory/{shown_at}/memory.limit_in_bytes": 5000,
+            f"memory/{shown_at}/memory.usage_in_bytes": 3000,
+            f"memory/{shown_at}/memory.stat": "inactive_file 1\ntotal_inactive_file 500",
+        },
+    )
+    assert cgroups.free_memory() == 2500
+    assert cgroups.cpu_quota() == 0.5
+
+
+def test_a_job_is_refused_for_memory_that_is_in_use(groups):
+    def check(in_use):
+        groups("0::/", {"memory.max": 2 * 10**9, "memory.current": in_use})
+        memory.check_fits(1000, (100, 100), lambda count, pixels: 30 * count * pixels)
+
+    check(0)
+    with pytest.raises(ef.InputError, match=r"0\.3 GB of memory, and 0\.1 GB is free"):
+        check(19 * 10**8)
