@@ -1,27 +1,25 @@
 """Of several faces in a photo, choose the one of the person whom it is filed under.
 
-That is the face most like the person's other photos, and least like everyone else's.
+That is the face most like the person's other photos, and least like everyone else's, by the
+cosine of the prior's codes.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from eigenfaces.arrays import Floats, Indices, batches, unit_length
+from eigenfaces.arrays import Indices, batches, unit_length
 from eigenfaces.detection.cropping import Cropping, Face, digest
-from eigenfaces.recognition.robust import DESCRIPTOR, WHITENING
-from eigenfaces.subspaces.examples import Examples
-from eigenfaces.subspaces.whitening import fit_whitening
+from eigenfaces.recognition.prior import face_codes
 
 Photos = Sequence[Sequence[Face]]  # the faces of each photo, the largest first
 
 _REFERENCES = 10  # photos of a person, to compare with
 _PEOPLE = 50  # compared at a time, which bounds the time and the memory
 _SMALLEST = 0.4  # of the largest face's width; anyone smaller is in the background
-_CHANCE = 0.04  # the spread of the cosine between different people
-_DOUBLE_SIZE = 0.03  # what being twice as wide as another face is worth, as a cosine
+_CHANCE = 0.025  # the spread of the cosine between different people
+_DOUBLE_SIZE = 0.02  # what being twice as wide as another face is worth, as a cosine
 
 
 def choose_faces(photos: Photos, labels: Sequence[str], cropping: Cropping) -> list[Face | None]:
@@ -58,7 +56,8 @@ def _width(face: Face) -> int:
 
 
 def _choose(photos: Photos, people: Indices, cropping: Cropping) -> list[Face | None]:
-    codes = _codes(photos, people, cropping)
+    crops = cropping.to_frame(np.array([face.crop for faces in photos for face in faces]))
+    codes = np.split(face_codes(crops), np.cumsum([len(faces) for faces in photos])[:-1])
     size_bonus = [_DOUBLE_SIZE * np.log2([_width(face) for face in faces]) for faces in photos]
     # A photo may be filed under two names, and must not be compared with itself.
     pictures = np.array([digest(faces[0].crop) for faces in photos])
@@ -88,13 +87,3 @@ def _choose(photos: Photos, people: Indices, cropping: Cropping) -> list[Face | 
         return None if own.size and others.size and lead[best] < -chance else photos[i][best]
 
     return [faces[0] if alone[i] else best_face(i) for i, faces in enumerate(photos)]
-
-
-def _codes(photos: Photos, people: Indices, cropping: Cropping) -> list[Floats]:
-    crops = cropping.to_frame(np.array([face.crop for faces in photos for face in faces]))
-    counts, rows = np.array([len(faces) for faces in photos]), DESCRIPTOR.rows(crops)
-    alone = np.repeat(counts == 1, counts) if (counts == 1).any() else np.arange(len(rows)) == 0
-    nuisances = DESCRIPTOR.nuisances(crops[:: 1 + len(crops) // 32])
-    examples = Examples(rows[alone], np.repeat(people, counts)[alone], crops.shape[1:], nuisances)
-    whitening = replace(fit_whitening(examples, WHITENING), centre=rows.mean(axis=0))
-    return np.split(whitening.encode(rows), np.cumsum(counts)[:-1])
