@@ -21,7 +21,7 @@ from eigenfaces.io.levels import Levels
 # A large photo is decoded at no less than this many pixels on its shorter side. The smallest face
 # that is looked for is then still sharp enough to recognise.
 PHOTO_DETAIL = 720
-_SMALLEST_CHECKED = 20  # pixels a side; in smaller crops the check would refuse real faces
+_PLAIN_FACE = 3  # the aligner's score for a face that is beyond question
 _FRAME_SAMPLE = 32  # crops, to see where the face usually lies in them
 
 
@@ -49,10 +49,13 @@ def centred(shape: Shape) -> Pose:
 
 
 def usual_frame(crops: Pixels) -> Pose | None:
-    """Where the finder's frame usually lies in these crops, or None if most show no face."""
+    """Where the finder's frame usually lies in these crops, if they plainly show faces.
+
+    It is None if over a quarter do not: they are then other things, or too small or noisy to check.
+    """
     poses, scores = align_crops(crops[evenly(len(crops), _FRAME_SAMPLE)])
-    found = np.array(poses)[scores >= IS_FACE]
-    return Pose(*np.median(found, axis=0).tolist()) if 2 * len(found) > len(poses) else None
+    plain = np.array(poses)[scores >= _PLAIN_FACE]
+    return Pose(*np.median(plain, axis=0).tolist()) if len(plain) >= 0.75 * len(poses) else None
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class Cropping:
     crop_shapes: tuple[Shape, ...]  # images of these sizes are taken as crops, and not searched
     levels: Levels
     # Where the finder's frame lies in a crop. A face in a photo is cut so that it lies there too,
-    # with as much hair and background as the training crops have. None if those show no faces.
+    # with as much hair and background as the training crops have. See also `usual_frame`.
     frame: Pose | None
     smallest_face: int | None = None  # its width in pixels, in place of the finder's default
 
@@ -103,7 +106,7 @@ class Cropping:
         A model of other things than faces, or of faces too small to make out, refuses only blanks.
         """
         not_blank = ~are_blank(crops)
-        if self.frame is None or min(self.shape) < _SMALLEST_CHECKED:
+        if self.frame is None:
             return not_blank
         return not_blank & (
             align_crops(crops, self.frame)[1] >= (HOPELESS if in_doubt else IS_FACE)
