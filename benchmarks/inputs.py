@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 import eigenfaces as ef
 from benchmarks.peers import Array
@@ -64,6 +64,19 @@ class Inputs:
             for index, face in enumerate(self.made_up(count)):
                 (person := root / f"p{index // _EACH}").mkdir(parents=True, exist_ok=True)
                 Image.fromarray(face).save(person / f"{index % _EACH}.png", compress_level=1)
+        return root
+
+    def medium_photos(self) -> Path:
+        """445 colour JPEGs of 896 x 592, as many and as large as the Caltech faces."""
+        root = self.scratch / "photos445"
+        if not root.exists():
+            paths = [
+                p for name in ("gt", "scenes") for p in sorted(self.unpacked(name).glob("*/*"))
+            ]
+            for path in paths[:445]:
+                (root / path.parent.name).mkdir(parents=True, exist_ok=True)
+                photo = ImageOps.fit(Image.open(path).convert("RGB"), (896, 592))
+                photo.save(root / path.parent.name / path.name, quality=90)
         return root
 
     def large_photos(self, count: int = 20) -> Path:

@@ -22,7 +22,7 @@ for person, folder in enumerate(sorted(path for path in Path(first).iterdir() if
     for path in sorted(folder.iterdir()):
         image = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
         if cascade is not None:
-            boxes = cascade.detectMultiScale(image, 1.1, 5, minSize=(len(image) // 20,) * 2)
+            boxes = cascade.detectMultiScale(image, 1.2, 5, minSize=(len(image) // 10,) * 2)
             if not len(boxes):
                 continue
             x, y, width, height = max(boxes, key=lambda box: box[2])

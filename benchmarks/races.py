@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import faiss
 import numpy as np
+import psutil
 from sklearn.decomposition import NMF, PCA, FactorAnalysis, FastICA, KernelPCA, TruncatedSVD
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
@@ -23,6 +24,7 @@ from eigenfaces.recognition.methods import METHODS
 from eigenfaces.subspaces.examples import Examples
 
 opencv = partial(python, Path(__file__).with_name("opencv_script.py"))
+sklearn_recipe = partial(python, Path(__file__).with_name("sklearn_script.py"))
 
 
 def race(work: str, ours: float, peer: str, theirs: float) -> None:
@@ -125,14 +127,41 @@ def processes(inputs: Inputs) -> None:
     newcomer = shutil.copytree(orl / "s1", inputs.scratch / "new", dirs_exist_ok=True)
     enrolling = seconds(program("enroll", copy, "Ada", newcomer), partial(shutil.copy, ours, copy))
     race("`enroll` into ORL", enrolling, "OpenCV retrains", training)
-    for name, photos in (
-        ("600 photos of 640 x 480", inputs.unpacked("scenes")),
+    print(f"\nORL model files: {', '.join(sizes)}. `--help`: {shown(seconds(program('--help')))}.")
+
+
+def yale_b(inputs: Inputs) -> None:
+    start_table()
+    folder, ours, copy = inputs.unpacked("yaleb"), *(inputs.scratch / n for n in ("m.npz", "c.npz"))
+    theirs = seconds(sklearn_recipe(folder, inputs.scratch / "recipe.joblib"))
+    for options in (("--method", "eigenfaces", "-k", 150), ()):
+        work = " ".join(map(str, ("train", *options)))
+        took = seconds(program("train", folder, "-o", ours, "--force", *options))
+        race(f"`{work}`, Yale B", took, "scikit-learn script", theirs)
+    enroll = program("enroll", copy, "Ada", inputs.unpacked("orl") / "s1")
+    took = seconds(enroll, partial(shutil.copy, ours, copy))
+    race("`enroll` into Yale B", took, "the script retrains", theirs)
+
+
+def photos(inputs: Inputs) -> None:
+    start_table()
+    ours, theirs = inputs.scratch / "m.npz", inputs.scratch / "cv.yml"
+    for name, folder in (
         ("20 photos of 12 megapixels", inputs.large_photos(20)),
         ("150 photos of 12 megapixels", inputs.large_photos(150)),
+        ("445 photos of 896 x 592", inputs.medium_photos()),
     ):
-        training = seconds(program("train", photos, "-o", ours, "--force"))
-        race(f"`train`, {name}", training, "Haar + LBPH", seconds(opencv("photos", photos, theirs)))
-    print(f"\nORL model files: {', '.join(sizes)}. `--help`: {shown(seconds(program('--help')))}.")
+        training = seconds(program("train", folder, "-o", ours, "--force"))
+        race(f"`train`, {name}", training, "Haar + LBPH", seconds(opencv("photos", folder, theirs)))
+
+    print_header("`recognize` on one core, whole process", "a photo")
+    cores = psutil.Process().cpu_affinity()
+    psutil.Process().cpu_affinity(cores[:1])  # the commands inherit this
+    for name in ("scenes", "gt"):
+        folder = inputs.unpacked(name)
+        took = seconds(program("recognize", ours, folder))
+        print_row(f"`{name}`, 640 x 480", shown(took / len(list(folder.glob("*/*.jpg")))))
+    psutil.Process().cpu_affinity(cores)
 
 
 def probes(inputs: Inputs) -> None:

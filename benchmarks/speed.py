@@ -17,6 +17,8 @@ TABLES = (
     races.pca,
     races.fits,
     races.processes,
+    races.yale_b,
+    races.photos,
     races.probes,
     scaling.floors,
     scaling.commands,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenfaces.arrays import Pixels, Shape, evenly
-from eigenfaces.detection.aligner import HOPELESS, IS_FACE, align_crops, aligned
+from eigenfaces.detection.aligner import HOPELESS, IS_FACE, align_crops, aligned, face_scores
 from eigenfaces.detection.finder import face_box, find_faces
 from eigenfaces.detection.frame import FRAME_SHAPE
 from eigenfaces.detection.pose import Box, Pose, cover, cut
@@ -108,9 +108,7 @@ class Cropping:
         not_blank = ~are_blank(crops)
         if self.frame is None:
             return not_blank
-        return not_blank & (
-            align_crops(crops, self.frame)[1] >= (HOPELESS if in_doubt else IS_FACE)
-        )
+        return not_blank & (face_scores(crops, self.frame) >= (HOPELESS if in_doubt else IS_FACE))
 
     def _crop_at(self, face: Pose) -> Pose:
         """The pose of the crop in which this face lies where `frame` says."""
