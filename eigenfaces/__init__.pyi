@@ -5,6 +5,8 @@ from .errors import InputError as InputError
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.outliers import find_outliers as find_outliers
 from .evaluation.results import Evaluation as Evaluation
+from .model.face_map import FaceMap as FaceMap
+from .model.face_map import face_map as face_map
 from .model.model import Model as Model
 from .model.model import edit_model as edit_model
 from .model.model import load_model as load_model

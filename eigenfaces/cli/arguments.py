@@ -86,6 +86,12 @@ threshold = option(
     "--threshold", type=FloatRange(0), metavar="D", help="A distance in place of the model's own."
 )
 shape = option("--shape", type=parse_size, metavar="WxH", help="The size of the faces in a matrix.")
+detect = option(
+    "--detect",
+    type=Choice(["auto", "always", "never"]),
+    default="auto",
+    help="Whether faces must be found in whole photos. never takes each picture whole.",
+)
 strict = flag("--strict", "Stop at a damaged image; do not skip it.")
 force = flag("--force", "Replace files that are not earlier outputs of this kind.")
 
@@ -119,12 +125,7 @@ recipe = _together(
 )
 reading = _together(
     option("--size", type=parse_size, metavar="WxH", help="The size that faces are brought to."),
-    option(
-        "--detect",
-        type=Choice(["auto", "always", "never"]),
-        default="auto",
-        help="Whether faces must be found in whole photos.",
-    ),
+    detect,
     option(
         "--label-pattern", metavar="REGEX", help="Its first group is the name in a file's name."
     ),

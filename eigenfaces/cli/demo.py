@@ -46,7 +46,7 @@ def demo(output: Path, force: bool) -> None:
         "space": ef.plot(model, "space", components=[(1, 2), (59, 60)]),
         "component": ef.plot(model, "component"),
         "error": ef.plot(model, "error", held_out),
-        "reconstruction": ef.reconstruction_strip(model, probes[0]),
+        "reconstruction": ef.plot(model, "reconstruction", held_out),
         "recognition": ef.recognitions(model, list(model.recognize_each(probes)), probes),
     }
     for name, figure in figures.items():

@@ -23,7 +23,10 @@ from eigenfaces.cli.output import say, say_json, say_table, tell
 @option("--test", metavar="DATA", help="Train on all the data and test on these faces.")
 @arg.number("--seed", least=0, default=0, help="Chooses the splits.")
 @option(
-    "--matcher", default="nearest", metavar="A,B", help="Any of nearest, centroid and naive-bayes."
+    "--matcher",
+    default="nearest",
+    metavar="A,B",
+    help="Any of nearest, knn, centroid, subspace and naive-bayes. knn-5 has 5 neighbours.",
 )
 @arg.output("DIR", "For table, JSON and figures.", required=False)
 @arg.as_json

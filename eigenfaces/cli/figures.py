@@ -27,7 +27,7 @@ def _parse_counts(text: str) -> list[int | float]:
 @arg.model_file
 @argument("kind")
 @_figure_file
-@option("--data", metavar="DATA", help="Unseen faces (space, error, compression).")
+@option("--data", metavar="DATA", help="Unseen faces, or the picture for face-map.")
 @option(
     "--components",
     type=_parse_components,
@@ -41,6 +41,7 @@ def _parse_counts(text: str) -> list[int | float]:
 @option("--person", metavar="NAME", help="Show only this person (crops).")
 @option("--embedding", metavar="NAME", help="isomap or lle (space).")
 @arg.basis
+@arg.detect
 @arg.shape
 @arg.strict
 @arg.force
@@ -50,6 +51,7 @@ def plot(
     output: str,
     components: list[list[int]],
     basis: str,
+    detect: str,
     shape: arg.Size | None,
     strict: bool,
     force: bool,
@@ -57,7 +59,8 @@ def plot(
 ) -> None:
     """Draw a model's eigenfaces, face space, and more.
 
-    KIND is eigenfaces, scree, space, error, component, compression or crops.
+    KIND is eigenfaces, scree, space, error, component, compression, crops, reconstruction or
+    face-map.
     """
     from eigenfaces.datasets.listing import list_data
     from eigenfaces.model.model import load_model
@@ -69,19 +72,27 @@ def plot(
     options, data = {name: value for name, value in given.items() if value}, given["data"]
     with arg.usage_errors():
         figures.check_options(kind, options)
-    if not data and (shape or strict):
-        raise UsageError("--shape and --strict say how to read --data, which is not given.")
+    if not data and (shape or strict or detect != "auto"):
+        raise UsageError(
+            "--detect, --shape and --strict say how to read --data, which is not given."
+        )
+    if not data and kind in ("reconstruction", "face-map"):
+        raise UsageError(f"The plot {kind} needs a picture. Give one with --data.")
     model = load_model(model_file)
-    listing = list_data(data, shape=shape, crop_shape=model.shape) if data else None
+    listing = (
+        list_data(data, shape=shape, crop_shape=model.shape)
+        if data and kind != "face-map"
+        else None
+    )
     sources = [entry.source for entry in listing.entries] if listing else []
     FIGURE.check(output, force, [model_file, data, *sources])
     if listing is not None:
-        options["data"] = model.load_faces(listing, strict)
+        options["data"] = model.load_faces(listing, strict, detect)
         tell(*options["data"].summary())
     figure = figures.plot(model, kind, **options)
     save_figure(figure, output, force)
-    if data:
-        tell(figure.get_supxlabel().splitlines()[0])  # which faces were drawn
+    if data and kind != "reconstruction":
+        tell(figure.get_supxlabel().splitlines()[0])  # which faces were drawn, or the best window
     say(f"Wrote {output}")
 
 
@@ -98,6 +109,7 @@ def plot(
 )
 @option("--mask", metavar="FILE", help="An image that is white on the pixels to fill in.")
 @arg.basis
+@arg.detect
 @arg.as_json
 @arg.force
 def reconstruct(
@@ -107,6 +119,7 @@ def reconstruct(
     counts: list[int | float] | None,
     mask: str | None,
     basis: str,
+    detect: str,
     as_json: bool,
     force: bool,
 ) -> None:
@@ -116,7 +129,7 @@ def reconstruct(
     from eigenfaces.plots.saving import FIGURE, save_figure
 
     FIGURE.check(output, force, [model_file, image, mask])
-    strip = rebuild(load_model(model_file), image, counts, mask, basis)
+    strip = rebuild(load_model(model_file), image, counts, mask, basis, detect)
     save_figure(strip.figure(), output, force)
     if as_json:
         say_json(strip.as_json())

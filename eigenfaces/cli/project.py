@@ -16,6 +16,7 @@ from eigenfaces.text import counted
 )
 @arg.flag("--whiten", "Scale each score to variance 1.")
 @arg.basis
+@arg.detect
 @arg.shape
 @arg.strict
 @arg.force
@@ -26,6 +27,7 @@ def project(
     count: int | float | None,
     whiten: bool,
     basis: str,
+    detect: str,
     shape: arg.Size | None,
     strict: bool,
     force: bool,
@@ -39,7 +41,7 @@ def project(
     listing = list_data(data, shape=shape, crop_shape=model.shape)
     inputs = [model_file, data, *(entry.source for entry in listing.entries)]
     (ARRAY if is_npy(output) else SCORES).check(output, force, inputs)
-    faces = model.load_faces(listing, strict)
+    faces = model.load_faces(listing, strict, detect)
     scores = model.project(faces, count, whiten, basis)
     save_scores(scores, faces, output, force)
     tell(*faces.summary())

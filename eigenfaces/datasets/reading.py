@@ -28,6 +28,8 @@ Result = TypeVar("Result")
 # from this many pixels, and small images go to processes once there are enough to repay the start.
 _WORTH_THREADS, _WORTH_PROCESSES = 30_000, 20_000
 
+OR_WHOLE = " To take the whole picture as it is, use --detect never."
+
 
 def read_faces(entries: Sequence[Entry], cropping: Cropping) -> Iterator[list[Face] | InputError]:
     """For each image in turn, its faces or what is wrong with it. Each is read by itself."""
@@ -52,18 +54,22 @@ def largest_faces(entries: Sequence[Entry], cropping: Cropping) -> Pixels:
         if isinstance(faces, InputError):
             raise faces
         if not faces:
-            raise InputError(f"No face was found in {entries[index].location}. Give another image.")
+            raise InputError(f"No face was found in {entries[index].location}.{OR_WHOLE}")
         crops[index] = faces[0].crop
     return crops
 
 
 def one_face_each(
-    listing: Listing, cropping: Cropping, strict: bool, known: Sequence[tuple[str, Pixels]] = ()
+    listing: Listing,
+    cropping: Cropping,
+    strict: bool,
+    known: Sequence[tuple[str, Pixels]] = (),
+    remedy: str = "",
 ) -> Faces:
     """A face from each usable image; the others are skipped.
 
     Of several faces in a named photo, it takes the one that fits the person's other photos, among
-    which are the `known` names and crops.
+    which are the `known` names and crops. A `remedy` is added to the note on a photo with no face.
     """
     skipped, notes = list(listing.skipped), list(listing.notes)
     if strict and (damaged := [skip for skip in skipped if skip.damaged]):
@@ -76,7 +82,7 @@ def one_face_each(
         if isinstance(faces, InputError) and strict:
             raise faces
         if isinstance(faces, InputError) or not faces:
-            skipped.append(_skip(entry, faces or f"No face was found in {entry.location}."))
+            skipped.append(_skip(entry, faces or f"No face was found in {entry.location}.{remedy}"))
             continue
         if len(faces) > 1 and entry.label:
             groups[len(entries)] = faces

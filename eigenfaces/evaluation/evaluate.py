@@ -11,7 +11,7 @@ from eigenfaces.datasets.listing import Data, list_data
 from eigenfaces.datasets.load import check_search, check_size, load_faces
 from eigenfaces.errors import InputError
 from eigenfaces.evaluation.cache import FeatureCache
-from eigenfaces.evaluation.classifiers import NEAREST, check_matcher
+from eigenfaces.evaluation.matchers import NEAREST, find_matcher
 from eigenfaces.evaluation.notes import notes_on
 from eigenfaces.evaluation.pool import Pool, load_pool
 from eigenfaces.evaluation.protocols import Plan, Protocol
@@ -107,7 +107,7 @@ def chosen_names(
         return list(dict.fromkeys(names)) or [""]
 
     for matcher in (matchers := listed(matchers)):
-        check_matcher(matcher)
+        find_matcher(matcher)
     return [find_method(name).name for name in listed(methods)], matchers
 
 

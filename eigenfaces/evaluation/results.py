@@ -4,7 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from eigenfaces.evaluation.classifiers import NEAREST
+import numpy as np
+
+from eigenfaces.arrays import Indices
+from eigenfaces.evaluation.matchers import NEAREST
 from eigenfaces.evaluation.metrics import Spread
 from eigenfaces.evaluation.protocols import Plan
 from eigenfaces.evaluation.trials import Mixup
@@ -13,6 +16,7 @@ from eigenfaces.recognition.options import Options
 from eigenfaces.text import aligned
 
 FALSE_ACCEPT = 0.01  # where the table reads the open-set curve
+NO_FACE = "(no face)"  # the heading of a confusion matrix's extra column
 Curve = dict[float, Spread]  # empty where it is undefined
 
 
@@ -30,7 +34,7 @@ class Result:
 
     method: str
     matcher: str
-    probes: int  # over all splits
+    tested: dict[str, int]  # everyone, with how often their photos were probes over all splits
     mistakes: list[Mistake]  # the most frequent first
     cmc: Curve  # by rank: probes whose person is among so many of the nearest
     # The rest is for the nearest neighbour only.
@@ -42,6 +46,15 @@ class Result:
     @property
     def name(self) -> str:
         return result_name(self.method, self.matcher)
+
+    @property
+    def probes(self) -> int:
+        return sum(self.tested.values())
+
+    @property
+    def people(self) -> list[str]:
+        """The names of the rows and columns of `confusion_matrix`."""
+        return list(self.tested)
 
     @property
     def rank1(self) -> Spread:
@@ -58,6 +71,27 @@ class Result:
         for mistake in self.mistakes:
             counts[mistake.label, mistake.named] += mistake.times
         return [(*pair, times) for pair, times in counts.most_common()]
+
+    def confusion_cells(self) -> dict[tuple[int, int], int]:
+        """The counts in `confusion_matrix` that are not 0, by row and column."""
+        places: dict[str | None, int] = {name: i for i, name in enumerate([*self.tested, None])}
+        cells = Counter({(i, i): count for i, count in enumerate(self.tested.values())})
+        for label, named, times in self.confusions:
+            cells[places[label], places[named]] += times
+            cells[places[label], places[label]] -= times
+        return {cell: count for cell, count in sorted(cells.items()) if count}
+
+    @property
+    def confusion_matrix(self) -> Indices:
+        """How often each of `people` (row) was taken for each (column), over all splits.
+
+        If some probes showed no face, one more column counts those.
+        """
+        size, faceless = len(self.tested), any(each.named is None for each in self.mistakes)
+        matrix = np.zeros((size, size + faceless), np.intp)
+        for cell, count in self.confusion_cells().items():
+            matrix[cell] = count
+        return matrix
 
     def as_json(self) -> dict[str, Any]:
         def rate(spread: Spread | None) -> dict[str, Any] | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from eigenfaces.arrays import Floats
 from eigenfaces.evaluation import metrics
-from eigenfaces.evaluation.classifiers import NEAREST
+from eigenfaces.evaluation.matchers import NEAREST
 from eigenfaces.evaluation.pool import Pool
 from eigenfaces.evaluation.results import FALSE_ACCEPT, Curve, Mistake, Result
 from eigenfaces.evaluation.trials import Trial
@@ -26,9 +26,13 @@ def score(
         {rank: metrics.match_rate(trial.ranks, rank) for rank in range(1, people + 1)}
         for trial in closed
     ]
-    probes, mistakes = sum(len(trial.probes) for trial in closed), _mistakes(pool, closed)
+    probes = np.concatenate([trial.probes for trial in closed])
+    counts = np.bincount(pool.people[probes], minlength=len(pool.names))
+    # Strangers, who are only in the test data, have no place in a confusion matrix.
+    known = np.union1d(pool.people[probes], pool.people[~pool.is_test])
+    tested, mistakes = {pool.names[i]: int(counts[i]) for i in known}, _mistakes(pool, closed)
     if matcher != NEAREST:
-        return Result(method, matcher, probes, mistakes, _averaged(cmc))
+        return Result(method, matcher, tested, mistakes, _averaged(cmc))
     # A threshold that is chosen for a handful of probes flatters them.
     few = min(len(trial.probes) for trial in closed) < _FEWEST_PROBES
     claims = [(trial.genuine, trial.impostor) for trial in ([pooled(closed)] if few else closed)]
@@ -36,7 +40,7 @@ def score(
     return Result(
         method,
         matcher,
-        probes,
+        tested,
         mistakes,
         _averaged(cmc),
         by_k=_averaged([trial.by_k for trial in closed]),

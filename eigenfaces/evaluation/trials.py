@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenfaces.arrays import Floats, Indices, Pixels, blocks, evenly
-from eigenfaces.evaluation.classifiers import MATCHERS, NEAREST
+from eigenfaces.evaluation.matchers import NEAREST, find_matcher
 from eigenfaces.evaluation.metrics import true_ranks
 from eigenfaces.evaluation.pool import Pool, Sides
 from eigenfaces.recognition.choose_k import counts_to_try, hits_by_k
@@ -99,7 +99,7 @@ class _Tally:
     """What is left of a matcher's (probes, people) distances, which come a block at a time."""
 
     def __init__(self, gallery: Gallery, matcher: str, truth: Indices) -> None:
-        self._classify, self._truth = MATCHERS[matcher](gallery), truth
+        self._classify, self._truth = find_matcher(matcher)(gallery), truth
         self._random = np.random.default_rng(0)
         others = min(gallery.person_count - 1, max(1, _IMPOSTORS // len(truth)))
         self.named = np.zeros(len(truth), np.intp)

@@ -15,7 +15,8 @@ from eigenfaces.arrays import Floats, Pixels, Planes
 from eigenfaces.datasets.faces import Faces
 from eigenfaces.datasets.listing import Data, entry_for, is_one_image, list_data
 from eigenfaces.datasets.load import check_search
-from eigenfaces.datasets.reading import largest_faces, one_face_each
+from eigenfaces.datasets.reading import OR_WHOLE, largest_faces, one_face_each
+from eigenfaces.detection.cropping import Cropping
 from eigenfaces.detection.pose import cover
 from eigenfaces.errors import InputError
 from eigenfaces.files import PathLike, real_path
@@ -266,7 +267,7 @@ class Model(Trained):
             self._become(people.remove(self, names))
             return before - len(self.training)
 
-    def load_faces(self, data: Data, strict: bool = False) -> Faces:
+    def load_faces(self, data: Data, strict: bool = False, detect: str = "auto") -> Faces:
         """Read any data set, and crop its faces as the training faces were cropped.
 
         Parameters
@@ -274,24 +275,40 @@ class Model(Trained):
         data : path, Faces, array or sequence of images
         strict : bool
             Raise an error for an image that cannot be used, and do not skip it.
+        detect : "auto", "always" or "never"
+            Whether to search for a face. "never" takes any picture whole, with or without one.
 
         Returns
         -------
         Faces
         """
-        return one_face_each(list_data(data, crop_shape=self.shape), self.cropping, strict)
+        listing = list_data(data, crop_shape=self.shape)
+        return one_face_each(listing, self._cropping(detect), strict, remedy=OR_WHOLE)
 
-    def crop(self, image: ImageSource) -> Pixels:
+    def _cropping(self, detect: str) -> Cropping:
+        check_search(detect)
+        if detect == "always":
+            return replace(self.cropping, kind="photos", crop_shapes=())
+        return replace(self.cropping, kind="unsearched") if detect == "never" else self.cropping
+
+    def crop(self, image: ImageSource, detect: str = "auto") -> Pixels:
         """Cut out the largest face of an image, as the training faces were cut out.
+
+        Parameters
+        ----------
+        image : path, open file, Pillow image or array
+        detect : "auto", "always" or "never"
+            Whether to search for a face. "never" takes any picture whole, with or without one.
 
         Returns
         -------
         ndarray of shape (h, w)
             Grey levels from 0 to 255.
         """
-        return largest_faces([entry_for(image, self.shape)], self.cropping).reshape(self.shape)
+        entries = [entry_for(image, self.shape)]
+        return largest_faces(entries, self._cropping(detect)).reshape(self.shape)
 
-    def rows(self, images: Data) -> Floats:
+    def rows(self, images: Data, detect: str = "auto") -> Floats:
         """Crop, normalise and flatten faces into the rows that `eigenfaces` works on.
 
         The `subspace` of every method but "robust" takes the same rows.
@@ -299,6 +316,8 @@ class Model(Trained):
         Parameters
         ----------
         images : one image or many
+        detect : "auto", "always" or "never"
+            Whether to search for a face. "never" takes any picture whole, with or without one.
 
         Returns
         -------
@@ -311,7 +330,7 @@ class Model(Trained):
         ((5, 10304), (5, 24))
         """
         entries = self._entries(images)
-        rows = self.normaliser.rows(largest_faces(entries, self.cropping))
+        rows = self.normaliser.rows(largest_faces(entries, self._cropping(detect)))
         return rows[0] if self._is_single(images, entries) else rows
 
     def normalized(self, crops: Pixels) -> Planes:
@@ -329,7 +348,12 @@ class Model(Trained):
         return projection.picture(self, rows).reshape(crops.shape)
 
     def project(
-        self, images: Data, k: Count = None, whiten: bool = False, basis: str = "eigenfaces"
+        self,
+        images: Data,
+        k: Count = None,
+        whiten: bool = False,
+        basis: str = "eigenfaces",
+        detect: str = "auto",
     ) -> Floats:
         """Give the faces' scores, which are their coordinates in face space.
 
@@ -342,6 +366,8 @@ class Model(Trained):
             Scale each score to variance 1 over the training faces.
         basis : "eigenfaces" or "method"
             Project on the pixel eigenfaces, or on the recogniser's own basis.
+        detect : "auto", "always" or "never"
+            Whether to search for a face. "never" takes any picture whole, with or without one.
 
         Returns
         -------
@@ -353,10 +379,38 @@ class Model(Trained):
         (60, 3)
         """
         entries = self._entries(images)
-        scores = projection.project(
-            copy(self), largest_faces(entries, self.cropping), k, whiten, basis
-        )
+        crops = largest_faces(entries, self._cropping(detect))
+        scores = projection.project(copy(self), crops, k, whiten, basis)
         return scores[0] if self._is_single(images, entries) else scores
+
+    def distance_from_face_space(
+        self, images: Data, k: Count = None, detect: str = "auto"
+    ) -> Floats:
+        """Measure what the eigenfaces leave unexplained, which is far more for what is no face.
+
+        Parameters
+        ----------
+        images : one image or many
+        k : int or float, optional
+            A count of eigenfaces, or a share of the variance. The default is all.
+        detect : "auto", "always" or "never"
+            Whether to search for a face. "never" takes any picture whole, with or without one.
+
+        Returns
+        -------
+        a number for one image, or an ndarray of shape (n,) for many
+            The Euclidean distance from each of `rows` to its reconstruction.
+
+        Examples
+        --------
+        >>> upside_down = faces.images[55, ::-1]
+        >>> model.distance_from_face_space([faces.images[1], upside_down], detect="never").round()
+        array([10., 15.], dtype=float32)
+        """
+        entries = self._entries(images)
+        crops = largest_faces(entries, self._cropping(detect))
+        distances = projection.distances_from_face_space(copy(self), crops, k)
+        return distances[0] if self._is_single(images, entries) else distances
 
     def _is_single(self, images: Data, entries: Sequence[Entry]) -> bool:
         """Whether one image was given, and not a collection that happens to hold one."""
@@ -370,6 +424,7 @@ class Model(Trained):
         k: Count = None,
         mask: ImageSource | None = None,
         basis: str = "eigenfaces",
+        detect: str = "auto",
     ) -> Planes:
         """Rebuild a face from its first k scores.
 
@@ -381,6 +436,8 @@ class Model(Trained):
         mask : image, optional
             Where it is white, the face is taken as hidden, and is filled in from the rest.
         basis : "eigenfaces" or "method"
+        detect : "auto", "always" or "never"
+            Whether to search for a face. "never" takes any picture whole, with or without one.
 
         Returns
         -------
@@ -392,7 +449,7 @@ class Model(Trained):
         >>> model.reconstruct(faces.images[1], k=10).shape
         (112, 92)
         """
-        return self.reconstructions(image, [k], mask, basis)[0].image
+        return self.reconstructions(image, [k], mask, basis, detect)[0].image
 
     def reconstructions(
         self,
@@ -400,6 +457,7 @@ class Model(Trained):
         counts: Iterable[Count],
         mask: ImageSource | None = None,
         basis: str = "eigenfaces",
+        detect: str = "auto",
     ) -> list[Reconstruction]:
         """Rebuild a face at each of several k, as `reconstruct` does, and measure the errors.
 
@@ -414,7 +472,8 @@ class Model(Trained):
         True
         """
         hidden = None if mask is None else self.read_mask(mask)
-        return projection.reconstruct(copy(self), self.crop(image), list(counts), basis, hidden)
+        crop = self.crop(image, detect)
+        return projection.reconstruct(copy(self), crop, list(counts), basis, hidden)
 
     def read_mask(self, mask: ImageSource) -> Pixels:
         """Read a mask at the size of a crop, (h, w): 255 where it hides, and 0 elsewhere."""

@@ -5,7 +5,7 @@ from numbers import Integral
 
 import numpy as np
 
-from eigenfaces.arrays import Floats, LazyRows, Pixels, Planes, evenly
+from eigenfaces.arrays import Floats, LazyRows, Pixels, Planes, blocks, evenly, squared_lengths
 from eigenfaces.errors import InputError
 from eigenfaces.model.fit import Trained
 from eigenfaces.model.results import Reconstruction
@@ -60,6 +60,11 @@ def project(model: Trained, crops: Pixels, k: Count, whiten: bool, basis: str) -
     return scores / np.sqrt(np.maximum(variances, 1e-30)).astype(scores.dtype)
 
 
+def distances_from_face_space(model: Trained, crops: Pixels, k: Count) -> Floats:
+    pca, rows = model.eigenfaces.first(k), LazyRows(crops, model.normaliser.rows)
+    return np.concatenate([pca.distance_from_space(rows[block]) for block in blocks(*rows.shape)])
+
+
 def picture(model: Trained, rows: Floats) -> Planes:
     return model.normaliser.pictures(rows, model.shape)
 
@@ -76,26 +81,30 @@ def reconstruct(
         )
     row = model.normaliser.rows(crop[None])
     original, scores = picture(model, row[0]), subspace.encode(row)
+    from_mean = float(squared_lengths(row[0] - model.eigenfaces.mean))
     black, white = model.normaliser.value_range
 
     def at(k: Count) -> Reconstruction:
         kept = scores[:, : _count(subspace, k)]
         count = kept.shape[1]
         if hidden is None:
-            image = picture(model, subspace.decode(kept)[0])
+            rebuilt = subspace.decode(kept)[0]
         else:
-            image = _filled_in(model, crop, hidden, subspace, count)
+            rebuilt = _filled_in(model, crop, hidden, subspace, count)
+        image = picture(model, rebuilt)
         rmse = float(np.sqrt(np.square(image - original).mean()))
         psnr = float(20 * np.log10((white - black) / rmse)) if rmse else None
-        share = None
+        of_training = None
         if isinstance(subspace, PCA) and count:
-            share = float(subspace.variance_kept[count - 1])
-        return Reconstruction(count, image, rmse, psnr, share)
+            of_training = float(subspace.variance_kept[count - 1])
+        of_face = 1 - float(squared_lengths(row[0] - rebuilt)) / from_mean if from_mean else None
+        return Reconstruction(count, image, rmse, psnr, of_training, of_face)
 
     return [at(k) for k in counts]
 
 
-def _filled_in(model: Trained, crop: Pixels, hidden: Pixels, subspace: object, k: int) -> Planes:
+def _filled_in(model: Trained, crop: Pixels, hidden: Pixels, subspace: object, k: int) -> Floats:
+    """The face's row, with its hidden pixels at their most probable values."""
     from eigenfaces.subspaces.gaussian import fill_in
 
     if not isinstance(subspace, PCA):
@@ -103,7 +112,7 @@ def _filled_in(model: Trained, crop: Pixels, hidden: Pixels, subspace: object, k
     mask = hidden > 127
     if mask.all():
         raise InputError("The mask hides every pixel. Make the visible ones black in it.")
-    # What is hidden must not sway the normalisation of what is not.
+    # The mean face stands in for the hidden pixels, so that they cannot affect the normalisation.
     typical = model.images[evenly(len(model.images), 200)].mean(axis=0).round().astype(np.uint8)
     row = model.normaliser.rows(np.where(mask, typical, crop)[None])[0]
-    return picture(model, fill_in(subspace.first(k or None), row, ~mask.ravel()))
+    return fill_in(subspace.first(k or None), row, ~mask.ravel())

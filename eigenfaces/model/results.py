@@ -95,11 +95,43 @@ class Verification:
 
 @dataclass(frozen=True, eq=False)
 class Reconstruction:
+    """A face rebuilt from its first k scores, and how near that comes to the face.
+
+    Attributes
+    ----------
+    k : int
+        The number of components used.
+    image : ndarray of shape (h, w)
+        On the scale of `Model.normalized`, which is 0 to 1 by default.
+    rmse : float
+        The root of the mean squared error against the normalised face, on the same scale.
+    psnr : float or None
+        The peak signal-to-noise ratio in decibels, or None if there is no error at all.
+    variance_kept : float or None
+        The share of the *training set's* variance that k eigenfaces hold. It is the same for every
+        face, and None for a basis that has no such share.
+    face_variance_kept : float or None
+        The share of *this face's* squared distance from the mean face that the reconstruction
+        accounts for. It is None for the mean face itself.
+
+    Examples
+    --------
+    All the eigenfaces rebuild a training face exactly, but not a new one.
+
+    >>> for face in (faces.images[0], faces.images[55]):
+    ...     (rebuilt,) = model.reconstructions(face, [None])
+    ...     print(f"{rebuilt.variance_kept:.0%} {rebuilt.face_variance_kept:.0%}")
+    100% 100%
+    100% 44%
+    """
+
     k: int
     image: Planes = field(repr=False)
-    rmse: float  # against the face as the model sees it, on the scale of `image`
-    psnr: float | None  # in decibels; None if there is no error
-    variance_kept: float | None  # of the training faces; None where the basis has no such share
+    rmse: float
+    psnr: float | None
+    variance_kept: float | None
+    face_variance_kept: float | None
 
     def as_json(self) -> dict[str, Any]:
+        """Give the numbers, without the image."""
         return {name: value for name, value in vars(self).items() if name != "image"}

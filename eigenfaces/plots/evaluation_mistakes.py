@@ -3,48 +3,77 @@
 from collections import Counter
 
 import numpy as np
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from eigenfaces.evaluation.results import Result
+from eigenfaces.arrays import evenly
+from eigenfaces.evaluation.results import NO_FACE, Result
 from eigenfaces.evaluation.trials import PICTURED
-from eigenfaces.io.paths import natural_key
 from eigenfaces.plots import style
 from eigenfaces.plots.sheets import contact_sheet
 from eigenfaces.text import counted
 
-_MOST_PEOPLE = 40
+_MOST_NAMED = 40  # people; a larger matrix has no room for every name, or for its counts
+_FINEST = 250  # cells a side; smaller ones would vanish, so they are drawn at this size
+_RIGHT, _WRONG = style.PALETTE[:2]
+
+
+def confusion_matrix(result: Result) -> Figure:
+    """The whole confusion matrix, for any number of people."""
+    title = f"Confusion matrix of {result.name}"
+    return _matrix(result.confusion_cells(), result.people, title, _tally(result))
 
 
 def confusions(result: Result) -> Figure:
     """The confusion matrix without its diagonal, for the people who are in the most errors."""
-    pairs = [(label, named, times) for label, named, times in result.confusions if named]
-    if not pairs:
+    people = result.people
+    errors = {(a, b): n for (a, b), n in result.confusion_cells().items() if a != b < len(people)}
+    if not errors:
         return contact_sheet([], [], title=f"{result.name} confused nobody", note=_tally(result))
-    involved: Counter[str] = Counter()
-    for label, named, times in pairs:
-        involved.update({label: times, named: times})
-    people = sorted((name for name, _ in involved.most_common(_MOST_PEOPLE)), key=natural_key)
-    counts = np.zeros((len(people), len(people)))
-    for label, named, times in pairs:
-        if label in people and named in people:
-            counts[people.index(label), people.index(named)] = times
-
-    side = 4.5 + 0.13 * len(people)
-    figure = style.new_figure(side + 1, side)
-    axes = style.chart(figure, xlabel="taken for", ylabel="person")
-    shown = np.ma.masked_equal(counts, 0)
-    image = axes.imshow(shown, "Blues", vmin=-0.3 * counts.max(), vmax=max(1, counts.max()))
-    image.set_zorder(1)  # above the grid
-    names = [style.plain(name, 20) for name in people]
-    axes.set_xticks(range(len(people)), names, rotation=90, fontsize=style.SMALL_SIZE)
-    axes.set_yticks(range(len(people)), names, fontsize=style.SMALL_SIZE)
-    bar = figure.colorbar(image, label="times", shrink=0.6, ticks=MaxNLocator(integer=True))
-    bar.ax.set_ylim(bottom=0)
+    involved: Counter[int] = Counter()
+    for (person, named), times in errors.items():
+        involved.update({person: times, named: times})
+    chosen = sorted(person for person, _ in involved.most_common(_MOST_NAMED))
+    cells = {
+        (chosen.index(a), chosen.index(b)): times
+        for (a, b), times in errors.items()
+        if a in chosen and b in chosen
+    }
     note = _tally(result)
-    if len(involved) > len(people):
-        note += f"; the {len(people)} most confused of {len(involved):,} people"
-    style.headline(figure, f"Confusions of {result.name}", note)
+    if len(involved) > len(chosen):
+        note += f"; the {len(chosen)} most confused of {len(involved):,} people"
+    return _matrix(cells, [people[i] for i in chosen], f"Confusions of {result.name}", note)
+
+
+def _matrix(cells: dict[tuple[int, int], int], people: list[str], title: str, note: str) -> Figure:
+    """Draw only the cells that are not 0, so that the work does not grow with people squared."""
+    size, most = len(people), max(cells.values())
+    columns = [*people, NO_FACE] if any(column == size for _, column in cells) else people
+    side = 4.5 + 0.16 * min(size, _MOST_NAMED)
+    figure = style.new_figure(side + 0.5, side)
+    axes = style.chart(figure, xlabel="taken for", ylabel="person", aspect="equal")
+    axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(size - 0.5, -0.5))
+
+    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * max(1, size / _FINEST) / 2
+    squares = [corners + (column, row) for row, column in cells]  # noqa: RUF005 - array arithmetic
+    strengths = [0.45 + 0.55 * count / most for count in cells.values()]
+    colours = [_RIGHT if row == column else _WRONG for row, column in cells]
+    axes.add_collection(PolyCollection(squares, facecolors=list(map(to_rgba, colours, strengths))))
+    if size <= _MOST_NAMED:
+        points = min(14, 72 * (side - 2) / size / max(1.5, 0.7 * len(str(most))))
+        for ((row, column), count), strength in zip(cells.items(), strengths, strict=True):
+            ink = "white" if strength > 0.75 else style.INK
+            axes.text(
+                column, row, str(count), size=points, c=ink, ha="center", va="center_baseline"
+            )
+    else:
+        note += f"; {size:,} people, of whom some are named; darker is more often, up to {most:,}"
+    for axis, names, turn in ((axes.xaxis, columns, 90), (axes.yaxis, people, 0)):
+        ticks = evenly(len(names), _MOST_NAMED + 1)
+        labels = [style.plain(names[tick], 20) for tick in ticks]
+        axis.set_ticks(ticks, labels, rotation=turn, fontsize=style.SMALL_SIZE)
+    style.headline(figure, title, note)
     return figure
 
 

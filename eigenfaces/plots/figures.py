@@ -11,7 +11,7 @@ from eigenfaces.datasets.listing import Data
 from eigenfaces.errors import InputError
 from eigenfaces.evaluation.embedding import check_embedding
 from eigenfaces.model.model import Model
-from eigenfaces.plots import basis, crops, curves, space, style
+from eigenfaces.plots import basis, crops, curves, face_maps, reconstruction, space, style
 
 # Each takes a model, then its options.
 KINDS: dict[str, Callable[..., Figure]] = {
@@ -21,20 +21,47 @@ KINDS: dict[str, Callable[..., Figure]] = {
     "error": curves.error,
     "component": basis.component,
     "compression": curves.compression,
+    "reconstruction": reconstruction.seen_and_unseen,
+    "face-map": face_maps.face_maps,
     "crops": crops.crops,
 }
 
 
 @style.default_settings
 def plot(model: Model, kind: str, data: Data | None = None, **options: Any) -> Figure:
-    """One of the `KINDS` of figure. `data` are faces that the model has not seen."""
+    """Draw one of the figures of `eigenfaces plot`.
+
+    Parameters
+    ----------
+    model : Model
+    kind : str
+        "eigenfaces", "scree", "space", "error", "component", "compression", "crops",
+        "reconstruction" or "face-map".
+    data : path, Faces, array or sequence of images, optional
+        Faces that the model has not seen. For "face-map", it is the one picture to search.
+    **options
+        The command's options for this kind, such as `count=10`, `components=(1, 2)`,
+        `thumbnails=True` or `basis="method"`. An option that the kind does not take is refused.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        It shows in a notebook, and `save_figure` writes it.
+
+    Examples
+    --------
+    >>> figure = ef.plot(model, "space", faces, components=(1, 2))
+    >>> ef.save_figure(figure, "space.png")
+    """
     check_options(kind, options if data is None else {"data": data, **options})
     if not model.eigenfaces.k and kind not in ("eigenfaces", "crops"):
         raise InputError(
             f"The model's faces do not differ, so there are no components to plot as {kind}. "
             "Add photos."
         )
-    if data is not None:
+    if kind == "face-map":  # it takes the whole picture, and not a face cut from it
+        options["data"] = data
+    elif data is not None:
         cropped = isinstance(data, Faces) and data.cropping.shape == model.shape
         options["data"] = data if cropped else model.load_faces(data)
     return KINDS[kind](model, **options)

@@ -9,17 +9,19 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from eigenfaces.arrays import Planes
+from eigenfaces.arrays import Pixels, Planes
+from eigenfaces.datasets.faces import Faces
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import ImageSource, describe
 from eigenfaces.model.model import Model
 from eigenfaces.model.projection import Count, reconstruct
 from eigenfaces.model.results import Reconstruction
-from eigenfaces.plots.selection import basis_name
+from eigenfaces.plots.selection import basis_name, unseen_faces
 from eigenfaces.plots.sheets import Range, check_room, contact_sheet
 
 _DEFAULT_COUNTS = (1, 5, 10, 25, 50, 100, None)
 _MOST_IN_A_ROW = 9
+_EXACT_PSNR = 80  # decibels; the error is then a fortieth of a grey level, which is only rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,32 +45,62 @@ class Strip:
         return {"image": self.image, "basis": self.basis, "reconstructions": steps}
 
     def measures(self, step: Reconstruction) -> list[str]:
-        hidden, kept = self.hidden_rmse(step), step.variance_kept
+        hidden, own, kept = self.hidden_rmse(step), step.face_variance_kept, step.variance_kept
+        exact = step.psnr is None or step.psnr > _EXACT_PSNR
         return [
             f"k = {step.k}",
-            f"RMSE {step.rmse:.4f}",
-            *([] if hidden is None else [f"hidden part {hidden:.4f}"]),
-            "exact" if step.psnr is None else f"PSNR {step.psnr:.1f} dB",
-            *([] if kept is None else [f"variance {kept:.1%}"]),
+            "RMSE 0" if exact else f"RMSE {step.rmse:#.3g}",
+            *([] if hidden is None else [f"hidden part {hidden:#.3g}"]),
+            "exact" if exact else f"PSNR {step.psnr:.1f} dB",
+            *([] if own is None else [f"this face {own:.1%}"]),
+            *([] if kept is None else [f"training set {kept:.1%}"]),
         ]
 
-    def figure(self) -> Figure:
-        images, captions = [self.original], ["original"]
+    def pictures(self, title: str = "original") -> list[tuple[Planes, str]]:
+        """Each picture of the strip, with its caption."""
+        pictures = [(self.original, title)]
         if self.hidden is not None:
-            images.append(np.where(self.hidden, self.value_range[0], self.original))
-            captions.append("visible part")
-        images += [step.image for step in self.steps]
-        captions += ["\n".join(self.measures(step)) for step in self.steps]
+            visible = np.where(self.hidden, self.value_range[0], self.original)
+            pictures.append((visible, "visible part"))
+        return pictures + [(step.image, "\n".join(self.measures(step))) for step in self.steps]
+
+    def figure(self) -> Figure:
         verb = "rebuilt" if self.hidden is None else "filled in"
-        scale = "RMSE is on a scale from {:g} (black) to {:g} (white).".format(*self.value_range)
-        return contact_sheet(
-            images,
-            captions,
-            title=f"A face {verb} from k components ({self.basis})",
-            note=" ".join([scale, *self.notes]),
-            columns=len(images) if len(images) <= _MOST_IN_A_ROW else None,
-            value_range=self.value_range,
+        pictures = self.pictures()
+        columns = len(pictures) if len(pictures) <= _MOST_IN_A_ROW else None
+        return _sheet(self, pictures, f"A face {verb} from k components ({self.basis})", columns)
+
+
+def _sheet(
+    strip: Strip, pictures: list[tuple[Planes, str]], title: str, columns: int | None
+) -> Figure:
+    key = (
+        "The shares are of variance about the mean face. "
+        "RMSE is on a scale from {:g} (black) to {:g} (white)."
+    )
+    return contact_sheet(
+        [image for image, _ in pictures],
+        [caption for _, caption in pictures],
+        title=title,
+        note=" ".join([key.format(*strip.value_range), *strip.notes]),
+        columns=columns,
+        value_range=strip.value_range,
+    )
+
+
+def seen_and_unseen(model: Model, data: Faces | None = None, basis: str = "eigenfaces") -> Figure:
+    """A training face above a face that the model has not seen, of the same person if possible."""
+    unseen = unseen_faces(model, data, 1)
+    if not len(unseen.crops):
+        raise InputError(
+            "This plot needs a face that the model has not seen. Give one with --data."
         )
+    names = model.labels or []
+    seen = model.images[names.index(name) if (name := unseen.labels[0]) in names else 0]
+    first, second = (_strip(model, crop, "", None, None, basis) for crop in (seen, unseen.crops[0]))
+    pictures = first.pictures("a training face") + second.pictures("an unseen face")
+    title = f"A training face and an unseen one, rebuilt from k components ({first.basis})"
+    return _sheet(first, pictures, title, len(pictures) // 2)
 
 
 def rebuild(
@@ -77,13 +109,25 @@ def rebuild(
     counts: Iterable[Count] | None = None,
     mask: ImageSource | None = None,
     basis: str = "eigenfaces",
+    detect: str = "auto",
 ) -> Strip:
     """The pictures and numbers of `reconstruction_strip`, before they are drawn."""
-    asked = list(_DEFAULT_COUNTS if counts is None else counts)
-    check_room(len(asked))
-    crop, hidden = model.crop(image), None if mask is None else model.read_mask(mask)
+    crop, hidden = model.crop(image, detect), None if mask is None else model.read_mask(mask)
     if mask is not None and hidden is not None and not hidden.any():
         raise InputError(f"{describe(mask)} hides nothing. Make the pixels to fill in white in it.")
+    return _strip(model, crop, describe(image), counts, hidden, basis)
+
+
+def _strip(
+    model: Model,
+    crop: Pixels,
+    name: str,
+    counts: Iterable[Count] | None,
+    hidden: Pixels | None,
+    basis: str,
+) -> Strip:
+    asked = list(_DEFAULT_COUNTS if counts is None else counts)
+    check_room(len(asked))
     steps = reconstruct(model, crop, asked, basis, hidden)
     notes = []
     if counts is None:
@@ -92,7 +136,7 @@ def rebuild(
         most = max(step.k for step in steps)
         notes = [f"k = {short[-1]} was asked for, but the model has only {most} components."]
     return Strip(
-        describe(image),
+        name,
         basis_name(model, basis),
         model.normalized(crop),
         None if hidden is None else hidden > 0,
@@ -114,6 +158,32 @@ def reconstruction_strip(
     counts: Iterable[Count] | None = None,
     mask: ImageSource | None = None,
     basis: str = "eigenfaces",
+    detect: str = "auto",
 ) -> Figure:
-    """A face beside its reconstruction at each k. Where `mask` is white, it is filled in."""
-    return rebuild(model, image, counts, mask, basis).figure()
+    """Draw a face beside its reconstruction at each k, as `eigenfaces reconstruct` does.
+
+    Parameters
+    ----------
+    model : Model
+    image : path, open file, Pillow image or array
+    counts : sequence of int or float, optional
+        Counts of components, or shares of the training set's variance. The default is 1, 5, 10, 25,
+        50, 100 and all.
+    mask : image, optional
+        Where it is white, the face is taken as hidden, and is filled in from the rest.
+    basis : "eigenfaces" or "method"
+        Use the pixel eigenfaces, or the recogniser's own basis.
+    detect : "auto", "always" or "never"
+        Whether to search for a face. "never" takes any picture whole, with or without one.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        `Model.reconstructions` gives the same pictures and numbers as arrays.
+
+    Examples
+    --------
+    >>> ef.reconstruction_strip(model, faces.images[1], [2, 0.9]).get_suptitle()
+    'A face rebuilt from k components (eigenfaces)'
+    """
+    return rebuild(model, image, counts, mask, basis, detect).figure()

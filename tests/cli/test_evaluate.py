@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -42,7 +43,7 @@ def test_another_protocol_splits_both_halves_anew(run, halves):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("matcher", ["nearest", "centroid"])
+@pytest.mark.parametrize("matcher", ["nearest", "knn-2"])
 def test_the_folder_gets_table_json_and_figures(run, halves, tmp_path, matcher):
     from eigenfaces.evaluation.results import result_name
 
@@ -56,11 +57,19 @@ def test_the_folder_gets_table_json_and_figures(run, halves, tmp_path, matcher):
     name = result_name("robust", matcher)
     figures = {"cmc", "roc", "det", "open-set", "accuracy-by-k", "misnamed-svd"}
     assert {f.stem for f in out.glob("*.png")} == figures | {
+        f"confusion-matrix-{name}",
         f"confusions-{name}",
         f"misnamed-{name}",
     }
     assert (out / "table.txt").read_text("utf-8") == done.out
     assert json.loads((out / "evaluation.json").read_text())["results"][0]["errors"] == 1
+    header, *rows = csv.reader(
+        (out / f"confusion-matrix-{name}.csv").read_text("utf-8").splitlines()
+    )
+    assert header[1:] == [row[0] for row in rows]
+    counts = {row[0]: dict(zip(header[1:], map(int, row[1:]), strict=True)) for row in rows}
+    assert [counts[each][each] for each in ("'=1+1", "Ada", NAMES[0])] == [2, 2, 1]
+    assert sum(counts[NAMES[0]].values()) == 2
     for figure in out.glob("*.png"):
         assert Image.open(figure).convert("L").getextrema()[0] < 100
 

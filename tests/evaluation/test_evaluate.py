@@ -65,6 +65,7 @@ def test_leave_one_out_and_its_confusions_equal_scikit_learns(faces):
     matrix = confusion_matrix(faces.labels, named)
     wrong = [(f"p{a}", f"p{b}", n) for (a, b), n in np.ndenumerate(matrix) if n and a != b]
     assert sorted(result.confusions) == wrong
+    assert result.confusion_matrix.tolist() == matrix.tolist()
     assert result.rank1 == (matrix.trace() / 50, None, [matrix.trace() / 50])
 
 

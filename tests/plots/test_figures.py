@@ -3,7 +3,10 @@ import pytest
 from matplotlib.text import Text
 
 import eigenfaces as ef
+from eigenfaces.evaluation.results import Mistake, Result
 from eigenfaces.features.normalise import NORMALISATIONS
+from eigenfaces.plots.evaluation_folder import matrix_as_csv
+from eigenfaces.plots.evaluation_mistakes import confusion_matrix
 from eigenfaces.plots.figures import KINDS, plot
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -140,18 +143,19 @@ def test_the_mean_face_is_visible_under_every_normalisation(small, normalize):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_small_models_are_drawn_or_refused(small, kind):
+    data = small[30, 0] if kind in ("reconstruction", "face-map") else None
     unlabelled, alone = ef.train(small[:5, 0]), train(small[:1])
     for model in (unlabelled, alone):
-        plot(model, kind).draw_without_rendering()
+        plot(model, kind, data).draw_without_rendering()
     for model, refused in [
         (train(small[:4], k=1), ["space"]),
-        (ef.train(small[0, :1]), list(KINDS)[1:]),
+        (ef.train(small[0, :1]), set(KINDS) - {"eigenfaces", "crops"}),
     ]:
         if kind in refused:
             with pytest.raises(ef.InputError, match="component"):
-                plot(model, kind)
+                plot(model, kind, data)
         else:
-            plot(model, kind).draw_without_rendering()
+            plot(model, kind, data).draw_without_rendering()
 
 
 @pytest.mark.parametrize(
@@ -186,3 +190,26 @@ def test_equal_variances_are_a_level_line_with_exact_marks(small):
 def test_two_peoples_fisherfaces_need_more_people_for_a_space(small):
     with pytest.raises(ef.InputError, match="add people"):
         plot(train(small[:2], method="fisherfaces"), "space", basis="method")
+
+
+def test_a_training_face_comes_back_exactly_and_an_unseen_one_of_that_person_does_not(model, orl):
+    figure = plot(model, "reconstruction", ef.load_faces(orl[2, [9]], ["s3"]))
+    seen, unseen = pictures(figure).reshape(2, -1, 112, 92)
+    assert any(np.allclose(seen[0], face / 255) for face in orl[2, :6])
+    np.testing.assert_allclose(seen[-1], seen[0], atol=1e-4)
+    mean = model.images.mean(axis=0) / 255
+    share = 1 - np.square(unseen[-1] - unseen[0]).sum() / np.square(unseen[0] - mean).sum()
+    assert "exact | this face 100.0% | training set 100.0%" in words(figure)
+    assert share < 0.9
+    assert f"dB | this face {share:.1%} | training set 100.0%" in words(figure)
+
+
+def test_a_confusion_matrix_of_very_many_people_draws_every_cell_and_lists_them():
+    tested = {f"p{n}": 2 for n in range(2001)}
+    wrong = [Mistake("a", "p0", "p2000", 1, None), Mistake("b", "p7", None, 2, None)]
+    result = Result("dct", "nearest", tested, wrong, {})
+    assert result.confusion_matrix[[0, 0, 7, 7], [0, 2000, 7, 2001]].tolist() == [1, 1, 0, 2]
+    assert len(confusion_matrix(result).axes[0].collections[0].get_paths()) == 2002
+    lines = matrix_as_csv(result).splitlines()
+    assert {"p0,p0,1", "p0,p2000,1", "p7,(no face),2"} < set(lines)
+    assert len(lines) == 2003

@@ -1,0 +1,118 @@
+"""The `--matcher`s: ways to pick a person, given the known faces' points in a subspace."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from eigenfaces.arrays import Floats, unit_length
+from eigenfaces.errors import InputError
+from eigenfaces.recognition.gallery import Gallery
+from eigenfaces.subspaces.pca import fit_pca
+
+# A fitted matcher takes (probes, k) codes, and gives each probe a number for each person. The
+# likeliest person gets the lowest.
+Matcher = Callable[[Floats], Floats]
+
+NEAREST = "nearest"  # the one that models use
+SMOOTHING = 0.01
+
+
+def nearest(gallery: Gallery) -> Matcher:
+    """The distance to each person's nearest photo."""
+    return gallery.distances_to_people
+
+
+def knn(gallery: Gallery, count: int = 3) -> Matcher:
+    """The `count` nearest photos each vote for their person. A tie goes to the nearest person."""
+    # A gallery finds the nearest people, so here each photo stands as a person of its own.
+    photos = replace(gallery, people=np.arange(len(gallery.points)))
+
+    def minus_votes(codes: Floats) -> Floats:
+        # Each person starts with a fraction under 1 that grows with distance. It only breaks ties.
+        order = gallery.distances_to_people(codes).argsort(axis=1, kind="stable")
+        scores: Floats = order.argsort(axis=1) / gallery.person_count
+        for voters in photos.nearest(codes, count).photos.T:
+            scores[np.arange(len(codes)), gallery.people[voters]] -= 1
+        return scores
+
+    return minus_votes
+
+
+def subspace(gallery: Gallery, count: int = 9) -> Matcher:
+    """The error with which each person's own mean and `count` principal components rebuild a probe.
+
+    A person with n photos has at most n - 1 components.
+    """
+    # A subspace that filled the whole space would rebuild every probe without error.
+    most = min(count, gallery.points.shape[1] - 1)
+    each_person = np.split(gallery.points.astype(float), gallery.starts[1:-1])
+    spaces = [fit_pca(points, count) for points in each_person]
+
+    def errors(codes: Floats) -> Floats:
+        probes = gallery.place(codes).astype(float)
+        return np.column_stack(
+            [pca.distance_from_space(probes, pca.encode(probes)[:, :most]) for pca in spaces]
+        )
+
+    return errors
+
+
+def centroid(gallery: Gallery) -> Matcher:
+    """The mean-difference classifier: the distance to each person's mean."""
+    means = _per_person(gallery, gallery.points)
+    means = unit_length(means) if gallery.distance == "cosine" else means
+    return replace(gallery, points=means, people=np.arange(len(means))).distances_to_people
+
+
+def naive_bayes(gallery: Gallery) -> Matcher:
+    """A Gaussian for each person and axis, and equal priors: twice the negative log-likelihood.
+
+    A few photos give variances that are far too small on some axes, and one photo gives none.
+    So every variance is raised by a share of the largest in the gallery.
+    """
+    points = gallery.points.astype(float)
+    means = _per_person(gallery, points)
+    variances = _per_person(gallery, np.square(points - means[gallery.people]))
+    variances += SMOOTHING * points.var(axis=0).max() or 1
+    # The square (x - mean)^2 / variance, multiplied out so that it runs as matrix products.
+    squared, linear = (1 / variances).T, (-2 * means / variances).T
+    constant = (means**2 / variances + np.log(2 * np.pi * variances)).sum(axis=1)
+
+    def surprise(codes: Floats) -> Floats:
+        probes = gallery.place(codes).astype(float)
+        scores: Floats = probes**2 @ squared + probes @ linear + constant
+        return scores
+
+    return surprise
+
+
+def _per_person(gallery: Gallery, rows: Floats) -> Floats:
+    counts = np.diff(gallery.starts).astype(rows.dtype)
+    means: Floats = np.add.reduceat(rows, gallery.starts[:-1]) / counts[:, None]
+    return means
+
+
+_PLAIN: dict[str, Callable[[Gallery], Matcher]] = {
+    NEAREST: nearest,
+    "knn": knn,
+    "centroid": centroid,
+    "subspace": subspace,
+    "naive-bayes": naive_bayes,
+}
+# Two of them can also be given their count, as in "knn-5".
+MATCHERS = _PLAIN | {
+    f"{fit.__name__}-{count}": partial(fit, count=count)
+    for fit in (knn, subspace)
+    for count in range(1, 100)
+}
+
+
+def find_matcher(name: str) -> Callable[[Gallery], Matcher]:
+    if name not in MATCHERS:
+        raise InputError(
+            f"There is no matcher {name!r}. Choose from {', '.join(_PLAIN)}. "
+            "knn and subspace also take a count from 1 to 99, as in knn-5."
+        )
+    return MATCHERS[name]
