@@ -1,3 +1,6 @@
+from .album.annotating import annotate_photos as annotate_photos
+from .album.sorting import sort_photos as sort_photos
+from .album.tables import save_answers as save_answers
 from .datasets.faces import Faces as Faces
 from .datasets.load import load_faces as load_faces
 from .datasets.sample import sample_folder as sample_folder
@@ -15,6 +18,7 @@ from .model.results import Reconstruction as Reconstruction
 from .model.results import Verification as Verification
 from .model.tables import save_scores as save_scores
 from .model.training import train as train
+from .plots.annotation import annotate as annotate
 from .plots.evaluation_folder import save_evaluation as save_evaluation
 from .plots.figures import plot as plot
 from .plots.recognition import recognitions as recognitions

@@ -14,6 +14,10 @@ def photo(*placed, size=(400, 300)):
     return np.asarray(canvas)
 
 
+def alone(face):
+    return photo((face, (200, 150), 1.2, 0))
+
+
 def anywhere(face, seed):
     x, y, scale, degrees = np.random.default_rng(seed).uniform(
         [110, 110, 0.9, -14], [290, 190, 1.5, 14]

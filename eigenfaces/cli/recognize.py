@@ -1,13 +1,18 @@
 """`recognize` and `verify`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from click import UsageError, argument, command, option
 
 from eigenfaces.cli import arguments as arg
 from eigenfaces.cli.output import say, say_json, tell
+from eigenfaces.text import counted
 
 if TYPE_CHECKING:
+    from eigenfaces.album.annotating import Annotator
+    from eigenfaces.album.sorting import Sorter
+    from eigenfaces.io.entries import Entry
     from eigenfaces.model.results import Recognition
 
 
@@ -20,7 +25,10 @@ if TYPE_CHECKING:
 @arg.shape
 @arg.smallest_face
 @arg.as_json
-@option("--plot", metavar="FILE", help="Draw each probe beside its nearest faces.")
+@arg.output("FILE.csv", "Write the answers as a table.", required=False)
+@option("--sort", metavar="DIR", help="Copy each photo into a folder for each person in it.")
+@option("--annotate", metavar="DIR", help="Write each photo with boxes and names on it.")
+@option("--plot", metavar="FILE", help="Draw the first probes beside their nearest faces.")
 @arg.force
 def recognize(
     model_file: str,
@@ -31,39 +39,71 @@ def recognize(
     shape: arg.Size | None,
     smallest_face: int | None,
     as_json: bool,
+    output: str | None,
+    sort: str | None,
+    annotate: str | None,
     plot: str | None,
     force: bool,
 ) -> int:
-    """Say who is in each image: a line for each face."""
-    from eigenfaces.datasets.listing import list_data
+    """Say who is in each photo or video: a line for each face."""
+    from eigenfaces.album.answering import answer_each, list_photos
+    from eigenfaces.album.tables import ANSWERS, count_photos, save_answers
     from eigenfaces.model.model import load_model
 
     if closed_set and threshold is not None:
         raise UsageError("A closed set has no threshold. Give one of the two.")
     model = load_model(model_file)
-    listing = list_data(images, shape=shape, crop_shape=model.shape, probes=True)
+    listing = list_photos(model, images, filter(None, [sort, annotate]), shape)
     sources = [entry.source for entry in listing.entries]
     tell(*listing.notes)
+    if output:
+        ANSWERS.check(output, force, [model_file, *images, *sources])
     if plot:
         from eigenfaces.plots.saving import FIGURE
 
         FIGURE.check(plot, force, [model_file, *sources])
-    answered, failed = [], False
-    for answers in model.recognize_each(listing, top or 3, threshold, closed_set, smallest_face):
+    photos = answer_each(model, listing, top or 3, threshold, closed_set, smallest_face)
+    writers = _writers(listing.entries, sort, annotate, force)
+
+    answered = []
+    for photo, answers in photos:
         for answer in answers:
             if as_json:
                 say_json(answer.as_json())
             else:
                 say(*_lines(answer, top or 1))
-        failed |= answers[0].status == "error"
-        answered += [answers] if plot else []
+        for writer in writers:
+            writer.add(photo, answers)
+        answered.append(answers if plot else [replace(each, crop=None) for each in answers])
+
+    if len(answered) > 1:
+        tell("", *count_photos(answered))
+    tell(*(f"Wrote {counted(len(each.written), 'file')} in {each.folder}" for each in writers))
+    if output:
+        save_answers(answered, output, force)
+        tell(f"Wrote {output}")
     if plot:
         from eigenfaces.plots.recognition import recognitions
         from eigenfaces.plots.saving import save_figure
 
         save_figure(recognitions(model, answered, sources), plot, force)
         tell(f"Wrote {plot}")
-    return int(failed)
+    return int(any(answers[0].status == "error" for answers in answered))
+
+
+def _writers(
+    photos: "list[Entry]", sort: str | None, annotate: str | None, force: bool
+) -> "list[Annotator | Sorter]":
+    writers: list[Annotator | Sorter] = []
+    if annotate:
+        from eigenfaces.album import annotating
+
+        writers.append(annotating.Annotator(annotate, photos, force))
+    if sort:
+        from eigenfaces.album import sorting
+
+        writers.append(sorting.Sorter(sort))
+    return writers
 
 
 def _lines(answer: "Recognition", top: int) -> list[str]:

@@ -64,6 +64,27 @@ def read_grey(
         return Grey(np.array(formats.turn_upright(grey, orientation)), shape)
 
 
+def read_colour(source: ImageSource) -> Image.Image:
+    """Read an image to show it: as a new, upright RGB image, on white where it is transparent."""
+    name, source = describe(source), rereadable(source)
+    with _opened(source, name) as image:
+        if isinstance(image, np.ndarray):
+            return _on_white(_array_to_image(image, None, name))
+        if not (_is_deep(image) or image.mode in ("LAB", "La")):
+            orientation = formats.orientation(image)
+            formats.decode(image, name)
+            return formats.turn_upright(_on_white(image), orientation)
+    return Image.fromarray(read_grey(source).pixels).convert("RGB")
+
+
+def _on_white(image: Image.Image) -> Image.Image:
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    colour = image.convert("RGB")
+    colour.info = {}  # its EXIF would turn it a second time, and may say where it was taken
+    return colour
+
+
 @contextmanager
 def _opened(source: ImageSource, name: str) -> Iterator[Image.Image | NDArray[Any]]:
     """Open a source, and turn whatever goes wrong with it into an `InputError`."""

@@ -12,14 +12,15 @@ from matplotlib.patches import Rectangle
 
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import ImageSource
-from eigenfaces.io.images import Grey, read_grey
+from eigenfaces.io.images import read_colour
 from eigenfaces.model.model import Model
 from eigenfaces.model.results import Recognition
 from eigenfaces.plots import style
+from eigenfaces.plots.annotation import COLOURS, draw_answers
 from eigenfaces.plots.sheets import canvas, draw_picture, write
 
 MOST_ANSWERS, MOST_CANDIDATES = 12, 5
-_COLOURS = {"match": "#00795A", "unknown": "#C25400", "no_face": style.MUTED, "error": "#B3261E"}
+_DOTS_AN_INCH = 150
 # In inches: a face with its margins, its longest side, and the lines under it.
 _CELL, _FACE, _CAPTION, _GUTTER = 1.45, 1.3, 0.85, 0.4
 
@@ -28,7 +29,28 @@ _CELL, _FACE, _CAPTION, _GUTTER = 1.45, 1.3, 0.85, 0.4
 def recognitions(
     model: Model, answers: Sequence[Sequence[Recognition]], sources: Sequence[ImageSource]
 ) -> Figure:
-    """`answers` are those of `Model.recognize_each` for `sources`. The first few are drawn."""
+    """Draw the first 12 answers beside their nearest known faces, as `recognize --plot` does.
+
+    Whole photos are shown above them, with boxes and names. `annotate_photos` does that for any
+    number of photos.
+
+    Parameters
+    ----------
+    model : Model
+    answers : sequence of lists of Recognition
+        What `Model.recognize_each` gives for the `sources`.
+    sources : sequence of images
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> probes = list(faces.images[[11, 55]])
+    >>> figure = ef.recognitions(model, list(model.recognize_each(probes)), probes)
+    >>> ef.save_figure(figure, "answers.png")
+    """
     every = [(place, answer) for place, found in enumerate(answers) for answer in found]
     if not every:
         raise InputError("There are no answers to draw. Give one or more images.")
@@ -52,9 +74,8 @@ def recognitions(
     height = top + math.ceil(len(shown) / columns) * step
     figure, axes = canvas(width, height, "Each face beside the nearest known ones", " ".join(notes))
     for place, index in enumerate(searched):
-        photo = read_grey(sources[index], model.cropping.levels, at_least=int(110 * slot))
         room = place % across * slot, place // across * photo_step, slot, photo_step - 0.45
-        _draw_photo(axes, photo, answers[index], *room)
+        _draw_photo(axes, sources[index], answers[index], *room)
     for place, answer in enumerate(shown):
         _draw_card(axes, model, answer, place % columns * card, top + place // columns * step)
     return figure
@@ -79,7 +100,7 @@ def _short_path(path: str) -> str:
 
 
 def _draw_card(axes: Axes, model: Model, answer: Recognition, left: float, top: float) -> None:
-    (width, height), colour = _face_size(model), _COLOURS[answer.status]
+    (width, height), colour = _face_size(model), COLOURS[answer.status]
     inset, middle = (_CELL - width) / 2, left + _CELL / 2
     if answer.crop is not None:
         draw_picture(axes, answer.crop, left + inset, top, width, (0, 255))
@@ -102,7 +123,7 @@ def _draw_card(axes: Axes, model: Model, answer: Recognition, left: float, top: 
 
 def _draw_photo(
     axes: Axes,
-    photo: Grey,
+    source: ImageSource,
     answers: Sequence[Recognition],
     left: float,
     top: float,
@@ -110,25 +131,11 @@ def _draw_photo(
     height: float,
 ) -> None:
     """The photo, centred in the room given, with a named box round each face."""
-    rows, columns = photo.full_shape
-    scale = min(0.97 * width / columns, height / rows)  # inches for a pixel of the original
-    write(axes, [_short_path(answers[0].image)], left + width / 2, top + rows * scale, width)
-    left += (width - columns * scale) / 2
-    draw_picture(axes, photo.pixels, left, top, columns * scale, (0, 255))
-    for answer in answers:
-        if answer.box is not None:
-            x, y, w, h = (scale * value for value in answer.box)
-            colour = _COLOURS[answer.status]
-            axes.add_patch(Rectangle((left + x, top + y), w, h, fill=False, color=colour, lw=2))
-            size = np.clip(16 * w, 7, style.LABEL_SIZE)  # in points
-            axes.text(
-                left + x + w / 2,
-                top + min(y + h, rows * scale - (size / 2 + 2) / 72),  # clear of the file's name
-                style.plain(_verdict(answer), 20),
-                color="white",
-                fontsize=size,
-                horizontalalignment="center",
-                verticalalignment="center",
-                bbox={"facecolor": colour, "edgecolor": "none", "pad": 2},
-                in_layout=False,
-            )
+    photo = read_colour(source)
+    inches = min(0.97 * width, height * photo.width / photo.height)
+    scale = _DOTS_AN_INCH * inches / photo.width
+    photo = photo.resize((math.ceil(scale * photo.width), math.ceil(scale * photo.height)))
+    draw_answers(photo, answers, scale)
+    draw_picture(axes, np.asarray(photo), left + (width - inches) / 2, top, inches, (0, 255))
+    bottom = top + photo.height / _DOTS_AN_INCH
+    write(axes, [_short_path(answers[0].image)], left + width / 2, bottom, width)

@@ -1,8 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
 
-from eigenfaces.model.results import Recognition
 from eigenfaces.plots.recognition import recognitions
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -35,21 +36,12 @@ def test_a_long_batch_is_cut_short_and_says_so(model, orl):
     assert "first 12 of 15 answers" in figure.get_supxlabel()
 
 
-def test_boxes_land_on_the_photo_even_when_it_is_read_reduced(model, orl):
-    photo, box = np.zeros((1500, 2000), np.uint8), (1000, 300, 400, 600)
-    answer = Recognition("group.png", "unknown", 1, box=box, crop=orl[0, 0])
-    axes = recognitions(model, [[answer]], [photo]).axes[0]
-    assert axes.images[0].get_array().shape < photo.shape
-    left, right, bottom, top = axes.images[0].get_extent()
-    x, y, w, h = axes.patches[0].get_bbox().bounds
-    width, height = right - left, bottom - top
-    shares = (x - left) / width, (y - top) / height, w / width, h / height
-    assert shares == pytest.approx((0.5, 0.2, 0.2, 0.4), abs=1e-3)
-
-
-def test_a_close_ups_tag_stays_clear_of_the_files_name(model, orl):
-    answer = Recognition("close.png", "unknown", 1, box=(0, 0, 200, 200), crop=orl[0, 0])
-    figure = recognitions(model, [[answer]], [np.zeros((200, 200), np.uint8)])
-    figure.draw_without_rendering()
-    name, tag = figure.axes[0].texts[:2]
-    assert not name.get_window_extent().overlaps(tag.get_bbox_patch().get_window_extent())
+def test_a_photo_is_drawn_reduced_and_in_colour_with_its_box(model, orl):
+    photo = Image.new("RGB", (4000, 3000), "blue")
+    answer = replace(model.recognize(orl[0, 0]), box=(2000, 600, 800, 1200))
+    drawn = recognitions(model, [[answer]], [photo]).axes[0].images[0].get_array()
+    height, width, _ = drawn.shape
+    assert width < 1000
+    rows, columns = np.nonzero((drawn != (0, 0, 255)).any(axis=2))
+    corners = columns.min() / width, columns.max() / width, rows.min() / height
+    assert corners == pytest.approx((0.5, 0.7, 0.2), abs=0.005)

@@ -1,0 +1,114 @@
+"""Draw boxes and names on a photo, with no name over another face."""
+
+from collections.abc import Iterator, Sequence
+
+from matplotlib import font_manager
+from PIL import Image, ImageDraw, ImageFont
+
+from eigenfaces.io.entries import ImageSource
+from eigenfaces.io.images import read_colour
+from eigenfaces.model.results import Recognition
+from eigenfaces.plots import style
+from eigenfaces.text import printable
+
+COLOURS = {"match": "#00795A", "unknown": "#C25400", "no_face": style.MUTED, "error": "#B3261E"}
+
+Area = tuple[float, float, float, float]  # left, top, right, bottom
+
+_SMALLEST_TEXT = 10  # pixels
+_LONGEST_NAME = 30  # characters
+
+
+def annotate(image: ImageSource, answers: Sequence[Recognition]) -> Image.Image:
+    """Give a photo in colour, upright and at its own size, with its faces boxed and named.
+
+    Parameters
+    ----------
+    image : path, open file, Pillow image or array
+    answers : sequence of Recognition
+        What `Model.recognize_all` gives for the image.
+
+    Returns
+    -------
+    PIL.Image.Image
+        A new RGB image.
+
+    Examples
+    --------
+    >>> photo = faces.images[11]
+    >>> ef.annotate(photo, model.recognize_all(photo)).size
+    (92, 112)
+    """
+    photo = read_colour(image)
+    draw_answers(photo, answers)
+    return photo
+
+
+def draw_answers(photo: Image.Image, answers: Sequence[Recognition], scale: float = 1) -> None:
+    """Draw on a photo that is `scale` times the size of the one that was answered."""
+    faces = [answer for answer in answers if answer.candidates]
+    boxes = [_area(answer, photo, scale) for answer in faces]
+    draw, labels = ImageDraw.Draw(photo), list[Area]()
+    for answer, box in zip(faces, boxes, strict=True):
+        draw.rectangle(box, outline=COLOURS[answer.status], width=max(2, min(photo.size) // 250))
+    for number, (answer, box) in enumerate(zip(faces, boxes, strict=True)):
+        others = boxes[:number] + boxes[number + 1 :] + labels
+        text, font, place = _best_label(answer.label or "unknown", box, others, photo)
+        draw.rectangle(place, fill=COLOURS[answer.status])
+        middle = (place[0] + place[2]) / 2, (place[1] + place[3]) / 2
+        draw.text(middle, text, "white", font, anchor="mm")
+        labels.append(place)
+
+
+def _area(answer: Recognition, photo: Image.Image, scale: float) -> Area:
+    if answer.box is None:  # the whole image is the face
+        return 0, 0, photo.width - 1, photo.height - 1
+    x, y, width, height = (scale * value for value in answer.box)
+    return x, y, x + width, y + height
+
+
+Label = tuple[str, ImageFont.FreeTypeFont, Area]
+
+
+def _best_label(name: str, box: Area, others: Sequence[Area], photo: Image.Image) -> Label:
+    """The first label that covers nothing or, if all do, the one that covers least."""
+    tried = []
+    for label in _labels(name, box, photo):
+        tried.append((sum(_overlap(label[2], other) for other in others), label))
+        if not tried[-1][0]:
+            break
+    return min(tried, key=lambda each: each[0])[1]
+
+
+def _labels(name: str, box: Area, photo: Image.Image) -> Iterator[Label]:
+    """Ways to label a box, the best first: under it, over it, and inside it, ever smaller."""
+    left, top, right, bottom = box
+    usual = max(min((right - left) / 6, min(photo.size) / 16), min(photo.size) / 45, 12)
+    least = max(usual / 2, _SMALLEST_TEXT)
+    path = font_manager.findfont(font_manager.FontProperties(family=style.families_for(name)[-1:]))
+    for size, room in (
+        (usual, photo.width),
+        (max(0.75 * usual, least), photo.width),
+        (least, photo.width),
+        (least, right - left),
+    ):
+        font = ImageFont.truetype(path, size)
+        text = _shortened(printable(name), font, room - size / 2)
+        width, height = font.getlength(text) + size / 2, 1.4 * size
+        for y in (bottom, top - height, bottom - height, top):
+            for x in ((left + right - width) / 2, left, right - width):
+                inside_x = max(0, min(x, photo.width - width))
+                inside_y = max(0, min(y, photo.height - height))
+                yield text, font, (inside_x, inside_y, inside_x + width, inside_y + height)
+
+
+def _shortened(name: str, font: ImageFont.FreeTypeFont, room: float) -> str:
+    cuts = (name[:length] + "…" for length in range(min(len(name), _LONGEST_NAME) - 1, 0, -1))
+    choices = [name, *cuts] if len(name) <= _LONGEST_NAME else list(cuts)
+    return next((text for text in choices if font.getlength(text) <= room), choices[-1])
+
+
+def _overlap(first: Area, second: Area) -> float:
+    across = min(first[2], second[2]) - max(first[0], second[0])
+    down = min(first[3], second[3]) - max(first[1], second[1])
+    return max(0, across) * max(0, down)
