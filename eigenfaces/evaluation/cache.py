@@ -1,6 +1,7 @@
 """Compute each face's features once, however many splits it takes part in."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -24,10 +25,11 @@ _ROTATED_FACES, _ROTATED_VALUES = 3000, 2**27
 class Remembered:
     """A way to describe crops that keeps its answers, as far as memory allows."""
 
-    def __init__(self, describe: Describe) -> None:
+    def __init__(self, describe: Describe, reserved: float) -> None:
         self._describe = describe
         self._rows: dict[bytes, Floats] = {}
-        self._room = min(_REMEMBERED_BYTES, available_bytes() / 6)
+        # There may be four of these, and together they leave a third of the spare memory free.
+        self._room = min(_REMEMBERED_BYTES, (available_bytes() - reserved) / 6)
 
     def __call__(self, crops: Pixels) -> Floats:
         keys = [crop.tobytes() for crop in crops]
@@ -53,11 +55,11 @@ class FeatureCache:
     """Fits recognisers as `train` does, and keeps whatever was computed from one face alone.
 
     `every_crop` are all the crops that will come, where they are known and will come often. One
-    cache serves one normalisation.
+    cache serves one normalisation. It leaves `reserved` bytes of memory for the rest of the work.
     """
 
-    def __init__(self, every_crop: Sequence[Pixels] = ()) -> None:
-        self._every_crop = every_crop
+    def __init__(self, every_crop: Sequence[Pixels] = (), reserved: float = 0) -> None:
+        self._every_crop, self._reserved = every_crop, reserved
         self._kept: dict[object, _Cached] = {}
 
     def fit(self, crops: Pixels, people: Indices, options: Options) -> Recogniser:
@@ -71,9 +73,10 @@ class FeatureCache:
                 return features
             key = features.name, may_rotate
         if key not in self._kept:
-            rows = (may_rotate and self._rotated(features)) or Remembered(features.rows)
+            remembered = partial(Remembered, reserved=self._reserved)
+            rows = (may_rotate and self._rotated(features)) or remembered(features.rows)
             self._kept[key] = _Cached(
-                rows, Remembered(features.nuisances) if isinstance(features, Descriptor) else None
+                rows, remembered(features.nuisances) if isinstance(features, Descriptor) else None
             )
         return self._kept[key]
 

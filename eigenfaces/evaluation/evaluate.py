@@ -12,6 +12,7 @@ from eigenfaces.datasets.load import check_search, check_size, load_faces
 from eigenfaces.errors import InputError
 from eigenfaces.evaluation.cache import FeatureCache
 from eigenfaces.evaluation.matchers import NEAREST, find_matcher
+from eigenfaces.evaluation.memory import check_memory, memory_to_evaluate
 from eigenfaces.evaluation.notes import notes_on
 from eigenfaces.evaluation.pool import Pool, load_pool
 from eigenfaces.evaluation.protocols import Plan, Protocol
@@ -19,7 +20,6 @@ from eigenfaces.evaluation.results import Evaluation, Result
 from eigenfaces.evaluation.scoring import pooled, score
 from eigenfaces.evaluation.trials import Trial, try_split
 from eigenfaces.io.entries import Listing
-from eigenfaces.model.fit import memory_needed
 from eigenfaces.parallel import with_progress
 from eigenfaces.recognition.methods import METHODS, find_method
 from eigenfaces.recognition.options import K, Options
@@ -67,7 +67,7 @@ def evaluate(
         listing = list_named(faces.listing(cropping.shape), None, label_pattern, exclude, shape)
     else:
         listing = list_named(data, labels, label_pattern, exclude, shape)
-        cropping = choose_cropping(listing.entries, check_size(size), detect, memory_needed)
+        cropping = choose_cropping(listing.entries, check_size(size), detect, memory_to_evaluate)
     probes = listing.test
     if test is not None:
         if isinstance(test, Faces):  # its crops serve as they are
@@ -147,7 +147,8 @@ def _run(
 ) -> list[Result]:
     work = [(split, True) for split in plan.closed]
     work += [(split, False) for split in plan.open if NEAREST in matchers]
-    cache = FeatureCache(pool.crops if len(work) > 2 else ())
+    needed = check_memory(pool, [split for split, _ in work], len(methods) * len(matchers))
+    cache = FeatureCache(pool.crops if len(work) > 2 else (), reserved=needed)
     trials: dict[tuple[str, str, bool], list[Trial]] = defaultdict(list)
     for split, closed in with_progress(work, "Evaluating", len(work)):
         sides, wanted = pool.sides(split), matchers if closed else [NEAREST]

@@ -17,7 +17,7 @@ from eigenfaces.recognition.splits import Split
 from eigenfaces.subspaces.pca import DEFAULT_MOST
 
 PICTURED = 24  # mistakes whose faces are kept
-_IMPOSTORS = 200_000  # distances a split; of more, a seeded sample is kept
+IMPOSTORS = 200_000  # distances a split; of more, a seeded sample is kept
 _PROBES_BY_K = 2500
 _FEATURES = 8192  # about the most that a face has, where they outnumber its pixels
 
@@ -101,7 +101,7 @@ class _Tally:
     def __init__(self, gallery: Gallery, matcher: str, truth: Indices) -> None:
         self._classify, self._truth = find_matcher(matcher)(gallery), truth
         self._random = np.random.default_rng(0)
-        others = min(gallery.person_count - 1, max(1, _IMPOSTORS // len(truth)))
+        others = min(gallery.person_count - 1, max(1, IMPOSTORS // len(truth)))
         self.named = np.zeros(len(truth), np.intp)
         self.ranks, self.genuine, self.nearest = np.full((3, len(truth)), np.inf)
         self.impostor = np.full((len(truth), others * (matcher == NEAREST)), np.inf, np.float32)
