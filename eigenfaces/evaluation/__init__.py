@@ -1,1 +1,1 @@
-"""Protocols and metrics."""
+"""Measure methods on faces that they have not seen, and check a model's training data."""

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from eigenfaces.arrays import Shape
 from eigenfaces.datasets.crops_or_photos import choose_cropping
 from eigenfaces.datasets.faces import Faces
@@ -13,16 +15,14 @@ from eigenfaces.errors import InputError
 from eigenfaces.evaluation.cache import FeatureCache
 from eigenfaces.evaluation.matchers import NEAREST, find_matcher
 from eigenfaces.evaluation.memory import check_memory, memory_to_evaluate
-from eigenfaces.evaluation.notes import notes_on
 from eigenfaces.evaluation.pool import Pool, load_pool
 from eigenfaces.evaluation.protocols import Plan, Protocol
-from eigenfaces.evaluation.results import Evaluation, Result
-from eigenfaces.evaluation.scoring import pooled, score
-from eigenfaces.evaluation.trials import Trial, try_split
+from eigenfaces.evaluation.results import FALSE_ACCEPT, Evaluation, Result
+from eigenfaces.evaluation.trials import Trial, pooled, score, try_split
 from eigenfaces.io.entries import Listing
 from eigenfaces.parallel import with_progress
 from eigenfaces.recognition.methods import METHODS, find_method
-from eigenfaces.recognition.options import K, Options
+from eigenfaces.recognition.options import KNEE_FOR_CV, K, Options
 from eigenfaces.text import counted
 
 
@@ -52,9 +52,46 @@ def evaluate(
 ) -> Evaluation:
     """Train each method on part of the faces and test it on the rest, on the same splits.
 
-    Choose `train_per_person` (in 10 random splits, or `splits`), `folds`, `leave_one_out` or
-    `test` data. The default is the data's own test half if it has one, and else five folds.
-    The arguments from `k` on are those of `train`.
+    Choose one of `train_per_person`, `folds`, `leave_one_out` and `test`. The default is the data's
+    own test half if it has one, and else five folds.
+
+    Parameters
+    ----------
+    data : path, Faces, array or sequence of images
+        Anything that `load_faces` takes. The faces must have names.
+    labels : sequence, optional
+        A name for each face, in place of the data's own.
+    methods : str or sequence of str
+        The methods to compare.
+    train_per_person : int, optional
+        Train on so many random photos of each person, and test on the rest.
+    folds : int, optional
+        Cross-validate, so that each photo is tested once.
+    leave_one_out : bool
+        Test each photo against all the others.
+    test, test_labels : optional
+        Train on all of `data`, and test on these faces.
+    splits : int, optional
+        How many random splits to draw for `train_per_person`. The default is 10.
+    seed : int
+        Another seed gives other splits.
+    matchers : str or sequence of str
+        How a person is picked in each method's subspace: "nearest", "knn", "centroid", "subspace"
+        or "naive-bayes". "knn-5" has five neighbours.
+    k, skip, normalize, metric
+        As in `train`.
+    size, detect, label_pattern, exclude, shape, strict
+        How to read the data; see `load_faces`.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> found = ef.evaluate(faces, methods="eigenfaces", train_per_person=5, splits=2, k=10)
+    >>> found["eigenfaces"].rank1.mean > 0.9
+    True
     """
     methods, matchers = chosen_names(methods, matchers)
     recipe = Options(methods[0], k, normalize, metric, skip=skip)
@@ -88,7 +125,7 @@ def evaluate(
     return Evaluation(
         results,
         headline=f"{counted(len(pool.entries), 'face')} of {people}; {plan.description}",
-        notes=pool.notes + notes_on(pool, plan, recipe, results, identical),
+        notes=pool.notes + _notes(pool, plan, recipe, results, identical),
         identical=identical,
         images=[entry.location for entry in pool.entries],
         plan=plan,
@@ -100,7 +137,7 @@ def evaluate(
 def chosen_names(
     methods: str | Iterable[str], matchers: str | Iterable[str]
 ) -> tuple[list[str], list[str]]:
-    """The methods and matchers, checked and each once. Text is a list with commas."""
+    """Check the names of methods and matchers, and drop repeats. In text, commas part them."""
 
     def listed(names: str | Iterable[str]) -> list[str]:
         names = [name.strip() for name in names.split(",")] if isinstance(names, str) else names
@@ -169,3 +206,46 @@ def _run(
         return score(method, matcher, pool, [pooled(closed)] if plan.pooled else closed, opened)
 
     return [result(method, matcher) for method in methods for matcher in matchers]
+
+
+def _notes(
+    pool: Pool,
+    plan: Plan,
+    recipe: Options,
+    results: Sequence[Result],
+    identical: Sequence[tuple[str, str]],
+) -> list[str]:
+    """What a reader of the numbers should know."""
+    lines = []
+    if pool.is_test.any() and plan.name != "test":
+        lines.append("Another way to split was asked for, so both halves are split anew.")
+    if any(recipe.k != recipe.k_for(np.sort(pool.people[train])) for train, _ in plan.closed):
+        lines.append(KNEE_FOR_CV)
+    tested = np.unique(np.concatenate([pool.people[split.test] for split in plan.closed]))
+    if untested := len(pool.names) - len(tested):
+        lines.append(f"{counted(untested, 'person has', 'people have')} no photo to test on.")
+    if faceless := {each.image for each in results[0].mistakes if each.named is None}:
+        lines.append(
+            f"No face was found in {counted(len(faceless), 'probe')}, such as {min(faceless)}. "
+            "Each counts as an error."
+        )
+    if any(result.open_set for result in results):
+        lines.append(_on_strangers(pool, plan))
+    if identical:
+        lines.append(
+            f"Warning: {counted(len(identical), 'probe has', 'probes have')} an identical image "
+            "on the training side, which distorts the results. {} is the same as {}.".format(
+                *identical[0]
+            )
+        )
+    return lines
+
+
+def _on_strangers(pool: Pool, plan: Plan) -> str:
+    train, test = (plan.open or plan.closed)[0]
+    strangers = pool.people[test][~np.isin(pool.people[test], pool.people[train])]
+    people = counted(len(np.unique(strangers)), "person", "people")
+    source = "held out of a second fit" if plan.open else "who are in the test data only"
+    line = f"Strangers: {counted(len(strangers), 'photo')} of {people} {source}."
+    few = len(strangers) * FALSE_ACCEPT < 1
+    return line + few * f" With so few, {FALSE_ACCEPT:.0%} of them means none."

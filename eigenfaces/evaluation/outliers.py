@@ -3,20 +3,40 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from eigenfaces.arrays import Floats, Indices, Pixels, batches, blocks
 from eigenfaces.errors import InputError
-from eigenfaces.evaluation.duplicates import copy_groups
-from eigenfaces.evaluation.misfiled import judge_names
+from eigenfaces.evaluation.cache import FeatureCache
+from eigenfaces.features import filters
 from eigenfaces.io.paths import natural_key
 from eigenfaces.model.model import Model
+from eigenfaces.parallel import with_progress
+from eigenfaces.recognition.gallery import fit_gallery
+from eigenfaces.recognition.options import Options
 
 Kind = Literal["not_a_face", "duplicate", "wrong_person"]
 
 MOST_FACES = 100_000
 _NEAR_COPY = 0.9  # its score; an exact one has 1
+
+# A copy correlates this well with its original in both coarse shading and fine detail. The next
+# frame of a burst has only the same shading, and the same pose under another lamp only the detail.
+_SAME_SHADING, _SAME_DETAIL = 0.988, 0.95
+_CANDIDATES = 4  # an image itself, and the three most like it
+
+Mask = NDArray[np.bool_]
+
+_FOLDS, _BLOCK = 5, 1024
+# A face is usually nearer to its own person than to the nearest other one. These limits for a wrong
+# name are in units of that usual gap.
+_NEARER = 0.25  # another person is nearer than the own one by this much
+_FAMILIAR = 0.6  # a person's only photo is this much nearer to someone than others usually are
+# The own person is farther than usual by so many standard deviations, kept within these gaps.
+_DEVIATIONS, _REMOTE = 3.5, (0.9, 1.1)
 
 
 @dataclass(frozen=True)
@@ -25,7 +45,7 @@ class Outlier:
     image: str
     label: str | None
     kind: Kind
-    score: float  # from 0.5, just enough to be listed, to 1, beyond doubt; not a probability
+    score: float  # from 0.5, just enough to be listed, to 1, certain; not a probability
     reason: str
     duplicate_of: str | None = None  # the copy to keep
     likelier: str | None = None  # the person it probably shows
@@ -35,7 +55,26 @@ class Outlier:
 
 
 def find_outliers(model: Model) -> list[Outlier]:
-    """The model's suspect training images, the surest first. Each is judged by the others alone."""
+    """List the training images that are probably mistakes: no face, a copy, or the wrong person.
+
+    Each image is judged by the other images alone. The model's method and k play no part.
+
+    Parameters
+    ----------
+    model : Model
+
+    Returns
+    -------
+    list of Outlier
+        The surest come first. Each has its `image`, `label`, `index` in `model.images`, `kind`,
+        `reason`, and a `score` from 0.5 to 1.
+
+    Examples
+    --------
+    >>> twice = ef.train(faces.take([0, 1, 2, 10, 11, 12, 12]), method="eigenfaces")
+    >>> [(each.image, each.kind) for each in ef.find_outliers(twice)]
+    [('s2/3.png', 'duplicate')]
+    """
     training = model.training
     if len(training.people) > MOST_FACES:
         raise InputError(
@@ -55,7 +94,8 @@ def find_outliers(model: Model) -> list[Outlier]:
         may_be_one = model.cropping.are_faces(crops[[i]], in_doubt=True)[0]
         note(i, "not_a_face", 0.5 if may_be_one else 1, "does not look like a face")
 
-    # A copy would vouch for its original, so only one of each is trusted; none, if names differ.
+    # A copy would make its original look rightly named, so only one of a set of copies is used to
+    # judge names. If the copies have different names, none of them is.
     disputed = np.zeros(len(crops), bool)
     groups = list(_groups(model, np.flatnonzero(trusted).tolist()))
     for group in groups:
@@ -94,3 +134,90 @@ def _groups(model: Model, chosen: list[int]) -> Iterator[list[int]]:
     for group in members.values():
         if len(group) > 1:
             yield sorted(group, key=lambda i: (len(paths[i]), natural_key(paths[i])))
+
+
+def copy_groups(crops: Pixels) -> Indices:
+    """Number the crops so that copies share a number, even if saved again or made brighter."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    shading = np.concatenate([_shading(batch) for batch in batches(crops, 1024)])
+    # Exact copies are set aside, since many of them would crowd the near ones out of the search.
+    _, distinct, exact = np.unique(shading, axis=0, return_index=True, return_inverse=True)
+    shading, count = shading[distinct], len(distinct)
+    nearest = fit_gallery("cosine", shading, np.arange(count)).nearest(shading, _CANDIDATES)
+    close = (nearest.distances <= 1 - _SAME_SHADING) & (nearest.photos != np.arange(count)[:, None])
+    pairs = np.column_stack([np.nonzero(close)[0], nearest.photos[close]])
+    same = np.zeros(len(pairs), bool)
+    for batch in batches(np.arange(len(pairs)), 1024):
+        first, second = (_detail(crops[side]) for side in distinct[pairs[batch]].T)
+        same[batch] = (first * second).sum(axis=(1, 2)) >= _SAME_DETAIL
+    links = coo_array((same[same], tuple(pairs[same].T)), (count, count))
+    groups: Indices = connected_components(links, directed=False)[1][exact.ravel()]
+    return groups
+
+
+def _shading(crops: Pixels) -> Floats:
+    return filters.contrast(filters.resize(crops, (10, 10))).reshape(len(crops), -1)
+
+
+def _detail(crops: Pixels) -> Floats:
+    """The fine structure of each crop, though not so fine that JPEG's blocks show."""
+    small = filters.resize(crops, filters.shape_of_area(crops.shape[1:], 48))
+    return filters.contrast(small - filters.blur(small, 2))
+
+
+class Verdicts(NamedTuple):
+    """What `judge_names` finds, with an entry for each face."""
+
+    suspicion: Floats  # above 0 where the name is probably wrong; about 1 where it surely is
+    likelier: Indices  # -1 where it is like nobody
+    own: Floats  # the distance to its person's other photos; infinite if there are none
+
+
+def judge_names(crops: Pixels, people: Indices, trusted: Mask, disputed: Mask) -> Verdicts:
+    """Judge the `trusted` faces by each other, and the `disputed` ones by them.
+
+    It uses the default method whatever the model's own, since that makes the fewest errors.
+    """
+    count, cache = len(crops), FeatureCache()
+    own, other, nearest = np.full(count, np.inf), np.full(count, np.inf), np.full(count, -1)
+
+    def hold_out(train: Indices, probes: Indices) -> None:
+        if not len(probes) or len(enrolled := np.unique(people[train])) < 2:
+            return
+        fitted = cache.fit(crops[train], people[train], Options())
+        for block in blocks(len(probes), 1, _BLOCK):
+            faces = probes[block]
+            distances = fitted.gallery.distances_to_people(fitted.encode(crops[faces]))
+            is_own = enrolled == people[faces, None]
+            own[faces] = distances.min(axis=1, where=is_own, initial=np.inf)
+            distances[is_own] = np.inf
+            other[faces], nearest[faces] = distances.min(axis=1), enrolled[distances.argmin(axis=1)]
+
+    chosen = np.flatnonzero(trusted)
+    for fold in with_progress(range(_FOLDS), "Checking the names", _FOLDS):
+        held = chosen[fold::_FOLDS]  # faces are in order of person, so each person is dealt round
+        hold_out(np.setdiff1d(chosen, held), held)
+    measured = np.isfinite(own)
+    usual = float(np.median(other[measured])) if measured.any() else 0
+    typical = float(np.median(own[measured])) if measured.any() else 0
+    if (gap := usual - typical) <= 0:
+        return Verdicts(np.zeros(count), nearest, own)  # the names tell nothing
+    # The standard deviation is estimated from the median one, which misfiled faces cannot inflate.
+    deviation = 1.48 * float(np.median(np.abs(own[measured] - typical)))
+    too_far = np.clip(_DEVIATIONS * deviation / gap, *_REMOTE)
+
+    def verdicts() -> Verdicts:
+        alone = np.isinf(own)
+        lead = (np.where(alone, usual, own) - other) / gap - np.where(alone, _FAMILIAR, _NEARER)
+        remote = np.where(alone, 0, (own - typical) / gap - too_far)
+        # A stranger is nearer to somebody by chance, but hardly nearer than usual.
+        likelier = np.where((lead > 0) & (other < usual - _NEARER * gap), nearest, -1)
+        return Verdicts(np.maximum(lead, remote), likelier, own)
+
+    # A misfiled face makes its neighbours look wrong too, so the suspects are judged again by the
+    # other faces alone.
+    suspect = (verdicts().suspicion > 0) | disputed
+    hold_out(np.flatnonzero(trusted & ~suspect), np.flatnonzero(suspect))
+    return verdicts()

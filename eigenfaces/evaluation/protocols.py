@@ -14,15 +14,16 @@ from eigenfaces.text import counted
 
 MOST_SPLITS = 1000
 _FOLDS, _SPLITS = 5, 10
-_STRANGER_PHOTOS = 5000  # a split
+_STRANGER_PHOTOS = 5000  # the most in one split
 
 
 @dataclass(frozen=True)
 class Plan:
     name: str
     description: str
-    closed: list[Split]
-    # Splits that leave whole people out. None are needed where the test data has strangers.
+    closed: list[Split]  # every probe of these is of a known person, except in given test data
+    # These splits leave whole people out of training, to serve as strangers. None are needed if the
+    # test data has strangers of its own.
     open: list[Split]
     pooled: bool = False  # the splits are too small to be scored one by one
 
@@ -118,7 +119,7 @@ class Protocol:
         opened = []
         for train, test in splits:
             everyone = random.permutation(np.unique(people[train]))
-            # Someone who stays must have a probe.
+            # One person with a probe always stays, so that there is someone to name.
             candidates = everyone[everyone != people[random.choice(test)]]
             away = np.isin(people, candidates[: len(everyone) // 2])
             strangers = np.flatnonzero(away)[evenly(int(away.sum()), _STRANGER_PHOTOS)]

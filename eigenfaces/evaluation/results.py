@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigenfaces.arrays import Indices
+from eigenfaces.arrays import Indices, Pixels
 from eigenfaces.evaluation.matchers import NEAREST
 from eigenfaces.evaluation.metrics import Spread
 from eigenfaces.evaluation.protocols import Plan
-from eigenfaces.evaluation.trials import Mixup
 from eigenfaces.notebook import table_html
 from eigenfaces.recognition.options import Options
 from eigenfaces.text import aligned
@@ -18,6 +17,14 @@ from eigenfaces.text import aligned
 FALSE_ACCEPT = 0.01  # where the table reads the open-set curve
 NO_FACE = "(no face)"  # the heading of a confusion matrix's extra column
 Curve = dict[float, Spread]  # empty where it is undefined
+
+
+class Mixup(NamedTuple):
+    """A misnamed probe, and the nearest training face of the person it was taken for."""
+
+    named: str
+    probe: Pixels
+    lookalike: Pixels
 
 
 class Mistake(NamedTuple):
@@ -126,11 +133,35 @@ class Result:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
+    """What `evaluate` found. It prints as a table, and gives each result by its name.
+
+    Attributes
+    ----------
+    results : list of Result
+        One for each method and matcher. A result has `rank1` and `equal_error_rate`, each with
+        `.mean`, `.std` and the splits' `.values`; the curves `cmc`, `roc`, `open_set` and `by_k`;
+        and `mistakes`, `confusions`, and the (people, people) `confusion_matrix` of its `people`.
+    headline : str
+        The data and the way that it was split.
+    notes : list of str
+        How the data was read, and what to bear in mind.
+    identical : list of (str, str)
+        Each probe that has a copy on the training side, with that copy.
+    images : list of str
+        Where each face is. The splits in `plan.closed` hold places in this list.
+
+    Examples
+    --------
+    >>> found = ef.evaluate(faces, methods="eigenfaces", folds=2)
+    >>> found["eigenfaces"].confusion_matrix.shape
+    (6, 6)
+    """
+
     results: list[Result]
-    headline: str  # the data and the protocol
-    notes: list[str]  # how the data was read, and what to bear in mind
-    identical: list[tuple[str, str]]  # probes, each with its copy on the training side
-    images: list[str]  # where each face is; the splits of `plan` hold places in this list
+    headline: str
+    notes: list[str]
+    identical: list[tuple[str, str]]
+    images: list[str]
     plan: Plan
     recipe: Options
     seed: int
@@ -140,7 +171,7 @@ class Evaluation:
         return {result.name: result for result in self.results}[name]
 
     def table(self) -> list[list[str]]:
-        """A header, and a row for each result with its mean and spread over the splits."""
+        """Give a header, and a row for each result with its mean and spread over the splits."""
         header = ["method", "matcher", "rank-1 %", "rank-5 %", "equal error %"]
         rows = [[*header, f"named % at {FALSE_ACCEPT:.0%} strangers", "errors"]]
         for each in self.results:
@@ -150,6 +181,7 @@ class Evaluation:
         return rows
 
     def as_json(self) -> dict[str, Any]:
+        """Give what `eigenfaces evaluate --json` prints. Rates are shares, from 0 to 1."""
         k = self.recipe.k
         return {
             "protocol": self.plan.name,

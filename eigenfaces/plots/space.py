@@ -11,10 +11,10 @@ from matplotlib.ticker import MaxNLocator
 from eigenfaces.arrays import Floats
 from eigenfaces.datasets.faces import Faces
 from eigenfaces.errors import InputError
-from eigenfaces.evaluation.embedding import EMBEDDINGS, embed
 from eigenfaces.model.model import Model
 from eigenfaces.model.projection import scores_of
 from eigenfaces.plots import scatter, selection, style
+from eigenfaces.subspaces.embedding import EMBEDDINGS, embed
 
 Views = Sequence[int] | Sequence[Sequence[int]]
 
