@@ -7,7 +7,9 @@ from .datasets.sample import sample_folder as sample_folder
 from .errors import InputError as InputError
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.outliers import find_outliers as find_outliers
+from .evaluation.pairs import evaluate_pairs as evaluate_pairs
 from .evaluation.results import Evaluation as Evaluation
+from .evaluation.results import PairEvaluation as PairEvaluation
 from .model.face_map import FaceMap as FaceMap
 from .model.face_map import face_map as face_map
 from .model.model import Model as Model

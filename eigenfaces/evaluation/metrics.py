@@ -95,3 +95,30 @@ def accepted_at(genuine: Floats, impostor: Floats, rates: Sequence[float]) -> li
         return None
     false_accepts, true_accepts = curve
     return [float(true_accepts[np.searchsorted(false_accepts, r, "right") - 1]) for r in rates]
+
+
+def area_under_roc(genuine: Floats, impostor: Floats) -> float | None:
+    """The chance that a genuine distance is below an impostor's. A tie counts as half.
+
+    >>> area_under_roc(np.array([1.0, 2]), np.array([2.0, 3]))
+    0.875
+    """
+    if (curve := roc(genuine, impostor)) is None:
+        return None
+    false_accepts, true_accepts = (np.append(rates, 1) for rates in curve)
+    return float(np.trapezoid(true_accepts, false_accepts))
+
+
+def best_threshold(genuine: Floats, impostor: Floats) -> float:
+    """The lowest of the thresholds that make the fewest errors, midway between two distances.
+
+    >>> best_threshold(np.array([1.0, 2, 7]), np.array([4.0, 5, 6]))
+    3.0
+    """
+    seen = np.unique(np.concatenate([[0], genuine, impostor]))
+    seen = seen[seen < np.inf]
+    thresholds = np.append((seen[:-1] + seen[1:]) / 2, seen[-1])
+    rightly, wrongly = (
+        np.searchsorted(np.sort(d), thresholds, "right") for d in (genuine, impostor)
+    )
+    return float(thresholds[np.argmax(rightly - wrongly)])

@@ -1,12 +1,14 @@
 """What an evaluation found."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from eigenfaces.arrays import Indices, Pixels
+from eigenfaces.arrays import Floats, Indices, Pixels
 from eigenfaces.evaluation.matchers import NEAREST
 from eigenfaces.evaluation.metrics import Spread
 from eigenfaces.evaluation.protocols import Plan
@@ -101,25 +103,18 @@ class Result:
         return matrix
 
     def as_json(self) -> dict[str, Any]:
-        def rate(spread: Spread | None) -> dict[str, Any] | None:
-            return spread._asdict() if spread else None
-
-        def curve(points: Curve, x: str, y: str) -> dict[str, Any] | None:
-            means, stds = [p.mean for p in points.values()], [p.std for p in points.values()]
-            return {x: list(points), y: means, "std": stds} if points else None
-
         return {
             "method": self.method,
             "matcher": self.matcher,
             "probes": self.probes,
             "errors": self.errors,
-            "rank1": rate(self.rank1),
-            "equal_error_rate": rate(self.equal_error_rate),
-            "named_at_1_percent": rate(self.open_set.get(FALSE_ACCEPT)),
-            "cmc": curve(self.cmc, "rank", "rate"),
-            "roc": curve(self.roc, "false_accept", "true_accept"),
-            "open_set": curve(self.open_set, "false_accept", "named"),
-            "accuracy_by_k": curve(self.by_k, "k", "rank1"),
+            "rank1": _rate(self.rank1),
+            "equal_error_rate": _rate(self.equal_error_rate),
+            "named_at_1_percent": _rate(self.open_set.get(FALSE_ACCEPT)),
+            "cmc": _curve(self.cmc, "rank", "rate"),
+            "roc": _curve(self.roc, "false_accept", "true_accept"),
+            "open_set": _curve(self.open_set, "false_accept", "named"),
+            "accuracy_by_k": _curve(self.by_k, "k", "rank1"),
             "confusions": [{"label": a, "named": b, "times": n} for a, b, n in self.confusions],
             "misnamed": [
                 {"image": each.image, "label": each.label, "named": each.named, "times": each.times}
@@ -131,8 +126,21 @@ class Result:
         return f"<Result: {self.name}, rank-1 {self.rank1.mean:.1%}>"
 
 
+class _Table(ABC):
+    """Shows its `table` when it is printed, and in a notebook."""
+
+    @abstractmethod
+    def table(self) -> list[list[str]]: ...
+
+    def __repr__(self) -> str:
+        return "\n".join(aligned(self.table()))
+
+    def _repr_html_(self) -> str:
+        return table_html(self.table())
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Evaluation(_Table):
     """What `evaluate` found. It prints as a table, and gives each result by its name.
 
     Attributes
@@ -182,29 +190,103 @@ class Evaluation:
 
     def as_json(self) -> dict[str, Any]:
         """Give what `eigenfaces evaluate --json` prints. Rates are shares, from 0 to 1."""
-        k = self.recipe.k
         return {
             "protocol": self.plan.name,
             "description": self.headline,
             "splits": len(self.plan.closed),
             "seed": self.seed,
             "faces": len(self.images),
-            "k": k.item() if k is not None and hasattr(k, "item") else k,
-            "skip": int(self.recipe.skip),
-            "normalize": self.recipe.normalize,
-            "metric": self.recipe.metric,
+            **_recipe(self.recipe),
             "notes": self.notes,
             "identical_images": [{"probe": a, "training": b} for a, b in self.identical],
             "results": [result.as_json() for result in self.results],
         }
 
-    def __str__(self) -> str:
-        return "\n".join(aligned(self.table()))
 
-    __repr__ = __str__
+@dataclass(frozen=True, eq=False, repr=False)
+class PairResult:
+    """One method on a list of pairs. Rates are shares from 0 to 1, with a value for each fold."""
 
-    def _repr_html_(self) -> str:
-        return table_html(self.table())
+    method: str
+    accuracy: Spread | None
+    area: Spread | None  # under the ROC
+    equal_error_rate: Spread | None
+    roc: Curve  # same-person pairs accepted, by different-people pairs accepted
+    errors: int
+    thresholds: list[float]  # for each fold
+    distances: Floats  # for each pair, by the fit for its fold; infinite where a face is missing
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "method": self.method,
+            "pairs": len(self.distances),
+            "errors": self.errors,
+            "accuracy": _rate(self.accuracy),
+            "area_under_roc": _rate(self.area),
+            "equal_error_rate": _rate(self.equal_error_rate),
+            "thresholds": self.thresholds,
+            "roc": _curve(self.roc, "false_accept", "true_accept"),
+        }
+
+    def __repr__(self) -> str:
+        return f"<PairResult: {self.method}, accuracy {_percent(self.accuracy)}%>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PairEvaluation(_Table):
+    """What `evaluate_pairs` found. It prints as a table, and gives each result by its method.
+
+    Attributes
+    ----------
+    results : list of PairResult
+        A result has `accuracy`, `area` and `equal_error_rate`, each with `.mean`, `.std` and the
+        folds' `.values`; the curve `roc`; the folds' `thresholds`; and the (n,) `distances`.
+    headline : str
+        The counts of pairs and folds.
+    notes : list of str
+        What was fitted on, and what to bear in mind.
+    pairs : list of (str, str)
+        The two photos of each pair, in the list's order.
+    same, folds : ndarray of shape (n,)
+        Whether each pair shows one person, and its fold, counted from 0.
+
+    Examples
+    --------
+    >>> found = ef.evaluate_pairs("lfw", "pairs.txt")  # doctest: +SKIP
+    >>> print(found, found["robust"].accuracy.mean)  # doctest: +SKIP
+    """
+
+    results: list[PairResult]
+    headline: str
+    notes: list[str]
+    pairs: list[tuple[str, str]]
+    same: NDArray[np.bool_]
+    folds: Indices
+    recipe: Options
+
+    def __getitem__(self, method: str) -> PairResult:
+        return {result.method: result for result in self.results}[method]
+
+    def table(self) -> list[list[str]]:
+        """Give a header, and a row for each method with its mean and spread over the folds."""
+        rows = [["method", "accuracy %", "area under ROC %", "equal error %", "errors"]]
+        for each in self.results:
+            rates = map(_percent, (each.accuracy, each.area, each.equal_error_rate))
+            rows.append([each.method, *rates, f"{each.errors:,} of {len(self.pairs):,}"])
+        return rows
+
+    def as_json(self) -> dict[str, Any]:
+        """Give what `eigenfaces evaluate --pairs FILE --json` prints."""
+        return {
+            "protocol": "pairs",
+            "description": self.headline,
+            "splits": int(self.folds.max()) + 1,
+            "same": int(self.same.sum()),
+            "different": int((~self.same).sum()),
+            **_recipe(self.recipe),
+            "notes": self.notes,
+            "results": [result.as_json() for result in self.results],
+        }
 
 
 def result_name(method: str, matcher: str) -> str:
@@ -215,3 +297,22 @@ def _percent(rate: Spread | None) -> str:
     if rate is None:
         return "-"
     return f"{100 * rate.mean:.1f}" + ("" if rate.std is None else f" ± {100 * rate.std:.1f}")
+
+
+def _recipe(options: Options) -> dict[str, Any]:
+    k = options.k.item() if isinstance(options.k, np.generic) else options.k
+    return {
+        "k": k,
+        "skip": int(options.skip),
+        "normalize": options.normalize,
+        "metric": options.metric,
+    }
+
+
+def _rate(spread: Spread | None) -> dict[str, Any] | None:
+    return spread._asdict() if spread else None
+
+
+def _curve(points: Curve, x: str, y: str) -> dict[str, Any] | None:
+    means, stds = [p.mean for p in points.values()], [p.std for p in points.values()]
+    return {x: list(points), y: means, "std": stds} if points else None

@@ -23,7 +23,7 @@ from eigenfaces.io.paths import Ignored, below, shared_folders
 
 def read_list(path: str, ignored: Ignored, *, labelled: bool = True) -> Listing:
     """The files that a list names. They have no labels if it has no column for them."""
-    text, folder = _read_text(path), Path(path).parent
+    text, folder = read_text(path), Path(path).parent
     try:
         separator, file_column = find_file_column(text, folder, path)
         rows = list(split_rows(text, separator))
@@ -58,7 +58,7 @@ def read_list(path: str, ignored: Ignored, *, labelled: bool = True) -> Listing:
     return Listing(kept, notes, skipped)
 
 
-def _read_text(path: str) -> str:
+def read_text(path: str) -> str:
     try:
         check_unpacked_size(path, Path(path).stat().st_size, MAX_LIST_BYTES)
         text = Path(path).read_text(encoding="utf-8-sig")

@@ -8,10 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from scipy.special import ndtr, ndtri
 
-from eigenfaces.evaluation.results import Curve, Evaluation, Result
+from eigenfaces.evaluation.matchers import NEAREST
+from eigenfaces.evaluation.results import Curve, Evaluation, PairEvaluation, Result, result_name
 from eigenfaces.plots import style
 
-_DASHES = ("-", "--", ":")
+_DASHES = ("solid", "dashed", "dotted", "dashdot", (0, (8, 3)), (0, (1, 4)))
 _PERCENT = FuncFormatter(lambda share, _: f"{100 * share:.4g}%")
 _DET_TICKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
 _DET_RANGE = (0.0005, 0.9)
@@ -64,21 +65,37 @@ def det(evaluation: Evaluation) -> Figure:
     return figure
 
 
+def pairs_roc(evaluation: PairEvaluation) -> Figure:
+    lines = [(each.method, NEAREST, each.roc) for each in evaluation.results]
+    labels = "ROC: do two photos show one person?", "pairs of different people accepted"
+    figure, axes = _lines(lines, evaluation.headline, *labels, "pairs of one person accepted")
+    axes.xaxis.set_major_formatter(_PERCENT)
+    return figure
+
+
 def _curves(
     evaluation: Evaluation, curve_of: Callable[[Result], Curve], title: str, x: str, y: str
 ) -> tuple[Figure, Axes]:
+    lines = [(each.method, each.matcher, curve_of(each)) for each in evaluation.results]
+    return _lines(lines, evaluation.headline, title, x, y)
+
+
+def _lines(
+    lines: list[tuple[str, str, Curve]], note: str, title: str, x: str, y: str
+) -> tuple[Figure, Axes]:
+    """Each method has its colour, and each matcher its dashes. Empty curves are left out."""
     figure = style.new_figure(9, 5.4)
     axes = style.chart(figure, xlabel=x, ylabel=y)
     axes.yaxis.set_major_formatter(_PERCENT)
-    methods = list(dict.fromkeys(result.method for result in evaluation.results))
-    matchers = list(dict.fromkeys(result.matcher for result in evaluation.results))
-    drawn = [(result, curve) for result in evaluation.results if (curve := curve_of(result))]
-    for result, curve in drawn:
-        lap, place = divmod(methods.index(result.method), len(style.PALETTE))
-        colour, dashes = style.PALETTE[place], _DASHES[matchers.index(result.matcher) % 3]
+    methods = list(dict.fromkeys(method for method, _, _ in lines))
+    matchers = list(dict.fromkeys(matcher for _, matcher, _ in lines))
+    drawn = [line for line in lines if line[2]]
+    for method, matcher, curve in drawn:
+        lap, place = divmod(methods.index(method), len(style.PALETTE))
+        colour, dashes = style.PALETTE[place], _DASHES[matchers.index(matcher) % len(_DASHES)]
         means = np.array([rate.mean for rate in curve.values()])
-        marker = "o" if lap or len(curve) == 1 else ""
-        axes.plot(list(curve), means, marker + dashes, c=colour, lw=2, ms=4, label=result.name)
+        marker, name = "o" if lap or len(curve) == 1 else "", result_name(method, matcher)
+        axes.plot(list(curve), means, marker=marker, ls=dashes, c=colour, lw=2, ms=4, label=name)
         if len(drawn) <= 4:  # more bands would hide the lines
             stds = np.array([rate.std or 0 for rate in curve.values()])
             low, high = (means - stds).clip(0, 1), (means + stds).clip(0, 1)
@@ -91,7 +108,7 @@ def _curves(
         axes.set(xlim=(0.01, 1), ylim=(0, 1))
         text = "Not defined for this data and these matchers"
         axes.text(0.5, 0.5, text, transform=axes.transAxes, ha="center", color=style.MUTED)
-    style.headline(figure, title, evaluation.headline)
+    style.headline(figure, title, note)
     return figure, axes
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from eigenfaces.evaluation.matchers import MATCHERS
-from eigenfaces.evaluation.results import NO_FACE, Evaluation, Result, result_name
+from eigenfaces.evaluation.results import NO_FACE, Evaluation, PairEvaluation, Result, result_name
 from eigenfaces.files import OutputKind, PathLike, starts_with
 from eigenfaces.plots import evaluation as curves
 from eigenfaces.plots.evaluation_mistakes import confusion_matrix, confusions, misnamed
@@ -19,7 +19,8 @@ from eigenfaces.text import spreadsheet_text
 _SQUARE_TABLE = 2000  # people; for more, a square table would be many megabytes of zeros
 
 _TABLE = OutputKind(
-    "table", recognise=starts_with(rb"[\d,]+ faces of .*\nmethod +matcher +rank-1 ")
+    "table",
+    recognise=starts_with(rb"[\d,]+ (faces of|pairs,) .*\nmethod +(matcher +rank-1|accuracy) "),
 )
 _JSON = OutputKind(
     "evaluation", recognise=starts_with(rb'{\n "protocol": .*\n "description": .*\n "splits": ')
@@ -40,33 +41,46 @@ _MATRIX = OutputKind(
     "confusion matrix", recognise=starts_with(rb"person / taken for,|person,taken for,times\r")
 )
 _MATRIX_FILE = "confusion-matrix-{}.csv"
+_DISTANCES = OutputKind(
+    "table of pairs", recognise=starts_with(rb"first,second,verdict,fold,distance by ")
+)
+_OF_PAIRS = {"roc.png": FIGURE, "pair-distances.csv": _DISTANCES}
 _KINDS_OF_EACH = {_MATRIX_FILE: _MATRIX} | dict.fromkeys(_OF_EACH, FIGURE)
 
 
 def check_folder(
     folder: PathLike,
     methods: Iterable[str],
-    matchers: Iterable[str],
+    matchers: Iterable[str] | None,
     force: bool = False,
     inputs: Sequence[object] = (),
 ) -> None:
-    """Refuse a folder in which the results of these methods would replace what they must not."""
-    kinds = {"table.txt": _TABLE, "evaluation.json": _JSON} | dict.fromkeys(_OF_ALL, FIGURE)
-    for name in [result_name(method, matcher) for method in methods for matcher in matchers]:
-        kinds |= {file.format(name): kind for file, kind in _KINDS_OF_EACH.items()}
-    for file, kind in kinds.items():
+    """Refuse a folder in which the results would replace what they must not.
+
+    An evaluation of pairs has None for its `matchers`.
+    """
+    kinds = _OF_PAIRS if matchers is None else _files(methods, matchers)
+    for file, kind in ({"table.txt": _TABLE, "evaluation.json": _JSON} | kinds).items():
         kind.check(Path(folder, file), force, inputs)
 
 
+def _files(methods: Iterable[str], matchers: Iterable[str]) -> dict[str, OutputKind]:
+    names = [result_name(method, matcher) for method in methods for matcher in matchers]
+    of_each = {file.format(name): kind for name in names for file, kind in _KINDS_OF_EACH.items()}
+    return dict.fromkeys(_OF_ALL, FIGURE) | of_each
+
+
 @default_settings
-def save_evaluation(evaluation: Evaluation, folder: PathLike, force: bool = False) -> None:
+def save_evaluation(
+    evaluation: Evaluation | PairEvaluation, folder: PathLike, force: bool = False
+) -> None:
     """Write the files of `eigenfaces evaluate -o`: the table, the JSON, figures and CSVs.
 
     The files of an earlier run are replaced or deleted, so that none stays to mislead.
 
     Parameters
     ----------
-    evaluation : Evaluation
+    evaluation : Evaluation or PairEvaluation
     folder : path
         It is made if it is not there.
     force : bool
@@ -77,11 +91,21 @@ def save_evaluation(evaluation: Evaluation, folder: PathLike, force: bool = Fals
     >>> ef.save_evaluation(ef.evaluate(faces, methods="dct", folds=2), "results")  # doctest: +SKIP
     """
     methods = {result.method for result in evaluation.results}
-    check_folder(folder, methods, {result.matcher for result in evaluation.results}, force)
+    matchers = (
+        {r.matcher for r in evaluation.results} if isinstance(evaluation, Evaluation) else None
+    )
+    check_folder(folder, methods, matchers, force)
     _TABLE.write(Path(folder, "table.txt"), f"{evaluation.headline}\n{evaluation}\n", force)
     as_json = json.dumps(evaluation.as_json(), allow_nan=False, indent=1)
     _JSON.write(Path(folder, "evaluation.json"), f"{as_json}\n", force)
-    _remove_earlier_results(Path(folder))
+    # Earlier files are deleted by their exact names, so that one renamed to be kept stays.
+    earlier = _files(METHODS, MATCHERS) | _OF_PAIRS
+    for file in [file for file in Path(folder).iterdir() if file.name in earlier]:
+        earlier[file.name].remove(file)
+    if isinstance(evaluation, PairEvaluation):
+        save_figure(curves.pairs_roc(evaluation), Path(folder, "roc.png"), force)
+        _DISTANCES.write(Path(folder, "pair-distances.csv"), _pairs_as_csv(evaluation), force)
+        return
     for name, draw_all in _OF_ALL.items():
         save_figure(draw_all(evaluation), Path(folder, name), force)
     for result in evaluation.results:
@@ -90,13 +114,16 @@ def save_evaluation(evaluation: Evaluation, folder: PathLike, force: bool = Fals
             save_figure(draw(result), Path(folder, name.format(result.name)), force)
 
 
-def _remove_earlier_results(folder: Path) -> None:
-    """Delete by exact name, so that a figure that the user has renamed to keep it stays."""
-    names = [result_name(method, matcher) for method in METHODS for matcher in MATCHERS]
-    present = {path.name for path in folder.iterdir()}
-    for file, kind in _KINDS_OF_EACH.items():
-        for earlier in present.intersection(map(file.format, names)):
-            kind.remove(folder / earlier)
+def _pairs_as_csv(evaluation: PairEvaluation) -> str:
+    table, results = csv.writer(text := io.StringIO()), evaluation.results
+    table.writerow(
+        ["first", "second", "verdict", "fold", *(f"distance by {r.method}" for r in results)]
+    )
+    for i, pair in enumerate(evaluation.pairs):
+        verdict = "same" if evaluation.same[i] else "different"
+        distances = [f"{result.distances[i]:.7g}" for result in results]
+        table.writerow([*map(spreadsheet_text, pair), verdict, evaluation.folds[i] + 1, *distances])
+    return text.getvalue()
 
 
 def matrix_as_csv(result: Result) -> str:

@@ -1,0 +1,317 @@
+"""Measure how well methods tell whether two photos show one person, by LFW's protocol.
+
+Each fold of pairs is tested in turn. The method is fitted on photos of the other folds, and the
+threshold is chosen on pairs of the other folds, so the test fold has no say in either.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenfaces.arrays import Floats, Indices, LazyRows, Pixels, Shape, batches
+from eigenfaces.datasets.crops_or_photos import choose_cropping
+from eigenfaces.datasets.faces import Faces
+from eigenfaces.datasets.listing import Data, list_data
+from eigenfaces.datasets.load import check_search, check_size, load_faces
+from eigenfaces.datasets.reading import inspect_all, read_faces
+from eigenfaces.detection.cropping import Cropping, Face, digest
+from eigenfaces.errors import InputError
+from eigenfaces.evaluation import metrics
+from eigenfaces.evaluation.cache import FeatureCache
+from eigenfaces.evaluation.evaluate import chosen_names
+from eigenfaces.evaluation.matchers import NEAREST
+from eigenfaces.evaluation.memory import memory_to_evaluate
+from eigenfaces.evaluation.protocols import MOST_SPLITS
+from eigenfaces.evaluation.results import PairEvaluation, PairResult
+from eigenfaces.files import PathLike
+from eigenfaces.io.pairs import PairList, read_pairs
+from eigenfaces.parallel import with_progress
+from eigenfaces.recognition.gallery import DISTANCES
+from eigenfaces.recognition.method import Recogniser, encode
+from eigenfaces.recognition.options import K, Options
+from eigenfaces.recognition.splits import several_each
+from eigenfaces.text import counted
+
+Mask = NDArray[np.bool_]
+
+_GROUPS = 5  # of people, for a list without folds; two groups at a time make ten folds
+_MOST_FITTED = 4000  # photos; more take far longer and hardly change the result
+_FEWEST_PAIRS = 30  # of each kind, for a fold to have an ROC of its own
+_RATES = [0, 0.001, *(step / 200 for step in range(1, 201))]  # where the ROC is read
+
+
+class _Fold(NamedTuple):
+    tested: Mask  # of the pairs
+    deciding: Mask  # the pairs that choose the threshold
+    fitted: Indices  # the photos that the method learns from, in order of person
+
+
+def evaluate_pairs(
+    data: Data,
+    pairs: PathLike,
+    *,
+    methods: str | Iterable[str] = ("eigenfaces", "robust"),
+    k: K = None,
+    skip: int = 0,
+    normalize: str = "none",
+    metric: str | None = None,
+    size: Shape | None = None,
+    detect: str = "auto",
+    exclude: Sequence[str] = (),
+) -> PairEvaluation:
+    """Test methods on pairs of photos, each of which shows one person or two.
+
+    Parameters
+    ----------
+    data : path or Faces
+        The folder or archive that holds the photos. They need no names.
+    pairs : path
+        LFW's `pairs.txt` or one of its development lists, or a CSV with two paths and a verdict,
+        such as "same" or "different", on each line. A column headed "fold" gives the folds.
+    methods : str or sequence of str
+        The methods to compare.
+    k, skip, normalize, metric
+        As in `train`.
+    size, detect, exclude
+        How to read the data; see `load_faces`.
+
+    Returns
+    -------
+    PairEvaluation
+
+    Examples
+    --------
+    >>> with open("pairs.csv", "w") as file:
+    ...     for n in range(1, 7):
+    ...         print(f"s{n}/1.png,s{n}/3.png,same", file=file)
+    ...         print(f"s{n}/2.png,s{n % 6 + 1}/4.png,different", file=file)
+    >>> found = ef.evaluate_pairs(faces, "pairs.csv", methods="eigenfaces")
+    >>> found["eigenfaces"].distances.shape
+    (12,)
+    """
+    methods, _ = chosen_names(methods, NEAREST)
+    recipe = Options(methods[0], k, normalize, metric, skip=skip)
+    check_search(detect)
+    if isinstance(data, Faces) and detect == "auto":  # its crops serve as they are
+        faces = load_faces(data, size=size, exclude=exclude)
+        cropping = faces.cropping
+        listed = read_pairs(os.fspath(pairs), faces.listing(cropping.shape).entries)
+    else:
+        listed = read_pairs(os.fspath(pairs), list_data(data, exclude=exclude, probes=True).entries)
+        cropping = choose_cropping(listed.images, check_size(size), detect, memory_to_evaluate)
+
+    people = _people(listed)
+    numbers = _make_folds(listed, people) if listed.folds is None else listed.folds
+    if numbers.max() >= MOST_SPLITS:
+        raise InputError(f"{pairs} has over {MOST_SPLITS:,} folds. Join them, or list none.")
+    crops, has_face = _read_crops(listed, cropping)
+    digests = np.array([digest(crop) for crop in crops])
+    folds = [
+        _divide(listed, people, digests, has_face, numbers, n) for n in range(numbers.max() + 1)
+    ]
+    results = [
+        _test(listed, crops, people, has_face, folds, replace(recipe, method=method))
+        for method in methods
+    ]
+    same = int(listed.same.sum())
+    return PairEvaluation(
+        results,
+        headline=f"{len(numbers):,} pairs, {same:,} same and {len(numbers) - same:,} different, "
+        f"in {len(folds)} folds",
+        notes=[cropping.note, *_notes(listed, people, has_face, folds)],
+        pairs=[(listed.images[a].name, listed.images[b].name) for a, b in listed.pairs.tolist()],
+        same=listed.same,
+        folds=numbers,
+        recipe=recipe,
+    )
+
+
+def _people(listed: PairList) -> Indices:
+    """Number each photo's person, by the data's names if they fit every verdict."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    first, second = listed.pairs.T
+    if all(names := [image.label or "" for image in listed.images]):
+        people = np.unique(names, return_inverse=True)[1]
+        fits = (people[first] == people[second]) == listed.same
+        if fits.all():
+            return people
+        if not fits.any():
+            raise InputError(
+                "Every verdict in the list is the opposite of what the photos' names say. "
+                "Write 1 for the same person, or head the column 'different'."
+            )
+    # Photos that a chain of same-person pairs links are one person.
+    links = coo_array((listed.same[listed.same], listed.pairs[listed.same].T), (len(names),) * 2)
+    return np.asarray(connected_components(links, directed=False)[1], np.intp)
+
+
+def _make_folds(listed: PairList, people: Indices) -> Indices:
+    """Divide a single list into folds that each leave most people out.
+
+    The people are dealt into five groups, and there is a fold for each two groups. Cutting the list
+    itself would not do, since every piece of it may show every person.
+    """
+    count = min(_GROUPS, int(people.max()) + 1)
+    if count < 3:
+        raise InputError(
+            "The pairs show under three people, so nobody is left to choose a threshold on. "
+            "Add pairs of other people."
+        )
+    first, second = (people[listed.pairs] % count).T
+    for group in range(count):  # the pairs within a group are dealt round that group's folds
+        within = np.flatnonzero((first == group) & (second == group))
+        second[within] = (group + 1 + np.arange(len(within)) % (count - 1)) % count
+    folds = np.zeros((count, count), np.intp)
+    for number, (one, other) in enumerate(combinations(range(count), 2)):
+        folds[one, other] = folds[other, one] = number
+    numbers: Indices = np.unique(folds[first, second], return_inverse=True)[1]
+    if not numbers.any():
+        raise InputError("The pairs are too few to divide into folds. Add pairs of other people.")
+    return numbers
+
+
+def _read_crops(listed: PairList, cropping: Cropping) -> tuple[Pixels, Mask]:
+    """Each photo's face, and whether it has one. Without all its pairs a list is another test."""
+    crops = np.zeros((len(listed.images), *cropping.shape), np.uint8)
+    has_face = np.zeros(len(crops), bool)
+    for place, faces in enumerate(read_faces(listed.images, cropping)):
+        if isinstance(faces, InputError):
+            raise faces
+        if listed.is_lfw and len(faces) > 1:  # LFW names the face in the middle, not the largest
+            (info,) = inspect_all([listed.images[place]])
+            faces = faces if isinstance(info, InputError) else _from_the_middle(faces, info.shape)
+        if faces:
+            crops[place], has_face[place] = faces[0].crop, True
+    return crops, has_face
+
+
+def _from_the_middle(faces: list[Face], shape: Shape) -> list[Face]:
+    def off_centre(face: Face) -> float:
+        x, y, width, height = face.box or (0, 0, shape[1], shape[0])
+        return float(np.hypot(2 * x + width - shape[1], 2 * y + height - shape[0]))
+
+    return sorted(faces, key=off_centre)
+
+
+def _divide(
+    listed: PairList, people: Indices, digests: Indices, has_face: Mask, folds: Indices, tested: int
+) -> _Fold:
+    """Choose the photos to fit on and the pairs to set the threshold with, for one test fold."""
+
+    def not_in(fold: int, keys: Indices) -> Mask:
+        return ~np.isin(keys, keys[listed.pairs[folds == fold]])
+
+    def enough(photos: Mask) -> bool:
+        return len(np.unique(people[photos])) > 1
+
+    # The fit sees no photo of the test fold, nor a copy of one, nor its people if others remain.
+    free = has_face & not_in(tested, digests)
+    if enough(strangers := free & not_in(tested, people)):
+        free = strangers
+    # A method draws the pairs that it has learnt from closer than new ones. So the people of at
+    # least one more fold are kept out of the fit, to choose the threshold on.
+    others = {fold: not_in(fold, people) for fold in range(folds.max() + 1) if fold != tested}
+    for absent in sorted(others.values(), key=lambda absent: -int((free & absent).sum())):
+        if enough(free & absent):
+            free &= absent
+            if free.sum() <= _MOST_FITTED:
+                break
+    fitted = np.flatnonzero(free)[np.argsort(people[free], kind="stable")]
+    fitted = fitted[several_each(people[fitted], _MOST_FITTED)]
+    deciding = (folds != tested) & ~np.isin(listed.pairs, fitted).any(axis=1)
+    if len(set(listed.same[deciding])) < 2:
+        deciding = folds != tested
+    return _Fold(folds == tested, deciding, fitted)
+
+
+def _test(
+    listed: PairList,
+    crops: Pixels,
+    people: Indices,
+    has_face: Mask,
+    folds: Sequence[_Fold],
+    options: Options,
+) -> PairResult:
+    same, cache = listed.same, FeatureCache(reserved=memory_to_evaluate(len(crops), crops[0].size))
+    distances, thresholds = np.empty(len(same)), []
+    for fold in with_progress(folds, f"Testing {options.method}", len(folds)):
+        try:
+            if not len(fold.fitted):
+                raise InputError("List pairs that share fewer photos.")
+            numbered = np.unique(people[fold.fitted], return_inverse=True)[1]
+            recogniser = cache.fit(crops[fold.fitted], numbered, options)
+        except InputError as error:
+            raise InputError(
+                f"{options.method} cannot be fitted on the {counted(len(fold.fitted), 'photo')} "
+                f"outside a test fold. {error}"
+            ) from None
+        # A pair in which a face is missing is never accepted, as in `verify`.
+        measured = np.full(len(same), np.inf)
+        if (wanted := (fold.tested | fold.deciding) & has_face[listed.pairs].all(axis=1)).any():
+            measured[wanted] = _distances(recogniser, crops, listed.pairs[wanted])
+        genuine, impostor = (measured[fold.deciding & kind] for kind in (same, ~same))
+        thresholds.append(metrics.best_threshold(genuine, impostor))
+        distances[fold.tested] = measured[fold.tested]
+
+    right = [
+        (distances[f.tested] <= t) == same[f.tested] for f, t in zip(folds, thresholds, strict=True)
+    ]
+    kinds = [(distances[f.tested & same], distances[f.tested & ~same]) for f in folds]
+    if min(len(kind) for both in kinds for kind in both) < _FEWEST_PAIRS:
+        kinds = [(distances[same], distances[~same])]
+    curves = zip(*(metrics.accepted_at(*both, _RATES) or [] for both in kinds), strict=True)
+    return PairResult(
+        options.method,
+        accuracy=metrics.spread(float(each.mean()) for each in right),
+        area=metrics.spread(metrics.area_under_roc(*both) for both in kinds),
+        equal_error_rate=metrics.spread(metrics.equal_error_rate(*both) for both in kinds),
+        roc={x: y for x, ys in zip(_RATES, curves, strict=True) if (y := metrics.spread(ys))},
+        errors=sum(int((~each).sum()) for each in right),
+        thresholds=thresholds,
+        distances=distances,
+    )
+
+
+def _distances(recogniser: Recogniser, crops: Pixels, pairs: Indices) -> Floats:
+    """Measure each pair as `verify` does, encoding each photo once."""
+    photos, places = np.unique(pairs, return_inverse=True)
+    gallery = recogniser.gallery.for_strangers()
+    points = gallery.place(
+        encode(recogniser.subspace, LazyRows(crops[photos], recogniser.features.rows))
+    )
+    measure, pieces = DISTANCES[gallery.distance], batches(places.reshape(-1, 2), 1024)
+    return np.concatenate([measure(points[piece[:, 0]], points[piece[:, 1]]) for piece in pieces])
+
+
+def _notes(listed: PairList, people: Indices, has_face: Mask, folds: Sequence[_Fold]) -> list[str]:
+    """What a reader of the numbers should know."""
+    lines = []
+    if listed.folds is None:
+        lines.append(
+            f"The list has no folds of its own, so it was divided into {len(folds)} by person. "
+            "Each is tested with a fit and a threshold from the others."
+        )
+    fewest, most = (limit(len(fold.fitted) for fold in folds) for limit in (min, max))
+    count = f"{fewest:,} to " * (fewest < most) + counted(most, "photo")
+    lines.append(f"Each fit learns from {count}, none of which is in the fold that is tested.")
+    if any(np.isin(people[listed.pairs[f.tested]], people[f.fitted]).any() for f in folds):
+        lines.append(
+            "Warning: some fits saw other photos of the tested people, which flatters them."
+        )
+    if any(np.isin(listed.pairs[fold.deciding], fold.fitted).any() for fold in folds):
+        lines.append(
+            "With so few folds or people, a threshold is chosen on pairs that were fitted on."
+        )
+    if len(faceless := np.flatnonzero(~has_face)):
+        lines.append(
+            f"No face was found in {counted(len(faceless), 'photo')}, such as "
+            f"{listed.images[faceless[0]].location}. Their pairs are judged different."
+        )
+    return lines
