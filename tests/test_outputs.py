@@ -147,7 +147,7 @@ def test_an_evaluation_replaces_its_own_files():
 def test_the_demo_leaves_a_model_that_the_user_trained(run):
     Path("out").mkdir()
     shutil.copy("m.npz", "out/model.npz")
-    assert "did not train" in run("demo", "-o", "out").err
+    assert "you have trained" in run("demo", "-o", "out").err
     assert [path.read_bytes() for path in Path("out").iterdir()] == [Path("m.npz").read_bytes()]
 
 

@@ -1,5 +1,6 @@
 """`demo`: the main job on the sample faces, through the library's public names."""
 
+from operator import attrgetter
 from pathlib import Path
 
 from click import command, option
@@ -83,10 +84,10 @@ def _check_own_model(path: Path, known: "ef.Faces") -> None:
     if not MODEL.wrote(path):
         return
     earlier = ef.load_model(path)
-    same_faces = sorted(earlier.training.digests) == sorted(known.digests)
-    same_recipe = earlier.shape == known.images.shape[1:] and earlier.options == Options()
-    if not (same_faces and same_recipe):
-        raise InputError(f"{path} is a model that the demo did not train. {OR_FORCE}")
+    same_faces = sorted(map(bytes, earlier.images)) == sorted(map(bytes, known.images))
+    recipe = attrgetter("method", "k", "skip", "normalize", "metric", "false_accept")
+    if not (same_faces and recipe(earlier.options) == recipe(Options())):
+        raise InputError(f"{path} is a model that you have trained or changed. {OR_FORCE}")
 
 
 def _score(model: "ef.Model", faces: "ef.Faces") -> tuple[str, str]:
