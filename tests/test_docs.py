@@ -41,6 +41,17 @@ def test_the_code_on_the_library_page(capsys):
     assert "n_components" in best
 
 
+def test_the_tutorial_prints_what_it_says_and_makes_its_pictures(capsys, tmp_path):
+    page = ROOT / "docs" / "tutorial.md"
+    run_code_of(page)
+    *printed, robust = capsys.readouterr().out.splitlines()
+    promised = ", then ".join(re.findall(r"print\(.*  # (.*)", page.read_text("utf-8")))
+    assert ", then ".join([*printed, "nearly all"]) == promised
+    assert int(robust.rstrip("%")) >= 95
+    shown = re.findall(r"images/tutorial/(\w+\.png)", page.read_text("utf-8"))
+    assert sorted(shown) == sorted(path.name for path in tmp_path.glob("*.png"))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8"))
