@@ -5,6 +5,7 @@ from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from PIL import Image
 
 docs = Path(__file__).resolve().parent
@@ -15,6 +16,11 @@ with TemporaryDirectory() as folder, chdir(folder):
         with Image.open(path) as full:
             picture = full.convert("RGB")
         picture.thumbnail((900, 520), Image.Resampling.LANCZOS)
-        picture.quantize(40, Image.Quantize.MAXCOVERAGE).save(
-            docs / "images" / "tutorial" / path.name, optimize=True
+        # Few shades make a small file. A palette would tint the faces, so those stay grey.
+        is_grey = np.ptp(np.asarray(picture), axis=2).max() < 40
+        picture = (
+            picture.convert("L").point(lambda v: round(v / 7.5) * 7.5)
+            if is_grey
+            else picture.quantize(48)
         )
+        picture.save(docs / "images" / "tutorial" / path.name, optimize=True)
