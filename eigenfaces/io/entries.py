@@ -18,6 +18,8 @@ class StoredImage:
 
     name: str
     fetch: Callable[[], bytes | NDArray[Any]]  # a file's bytes, or pixels; called from any thread
+    peek: Callable[[int], bytes] | None = None  # the first so many bytes, where that is quicker
+    file_range: tuple[float, float] | None = None  # the lowest and highest value of its matrix
 
 
 ImageSource: TypeAlias = (

@@ -1,7 +1,4 @@
-"""Open image files with Pillow, and see to what it leaves to its caller.
-
-That is telling images from other files, orientation, value range, and damage that it lets pass.
-"""
+"""Tell images from other files, open them with Pillow, and read what their headers say."""
 
 import io
 import re
@@ -10,11 +7,12 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, Any
 
 from PIL import Image, ImageFile, UnidentifiedImageError
 
 from eigenfaces.errors import InputError
+from eigenfaces.io.damage import decode_checked
 from eigenfaces.parallel import SharedSetting
 
 MAX_PIXELS = 300_000_000
@@ -31,9 +29,22 @@ _SIGNATURE = re.compile(
     rb"|.{4}ftypavi[fs]|" + _HEIC.pattern,
     re.DOTALL,
 )
+_PLAIN_PGM = re.compile(rb"P5\s(\d{1,4})\s(\d{1,4})\s255\s")
+_PNG_METADATA = (b"eXIf", b"Raw profile type exif", b"XML:com.adobe.xmp")
 # Pillow knows these but cannot decode them itself. For EPS, which IPTC can wrap, it would run
 # Ghostscript on the file.
 _NOT_PHOTOS = {"EPS", "IPTC", "WMF", "MPEG", "HDF5", "GRIB", "BUFR"}
+
+_ORIENTATION, _BITS_PER_SAMPLE, _PHOTOMETRIC, _PLANES = 274, 258, 262, 284  # EXIF and TIFF tags
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 @contextmanager
@@ -65,6 +76,11 @@ def open_image(file: IO[bytes], name: str) -> ImageFile.ImageFile:
                 _enable_heic(name)
             image = Image.open(file)
     except UnidentifiedImageError:
+        if head.startswith((b"II*\0", b"MM\0*")):
+            raise InputError(
+                f"{name} is damaged, or a TIFF with a type of value that is not read, such as "
+                "64-bit floats or big-endian 32-bit integers. Save it as an 8- or 16-bit PNG."
+            ) from None
         cause = "is damaged or of a rare kind" if _SIGNATURE.match(head) else "is not an image"
         raise InputError(f"{name} {cause}. Give a picture such as a JPEG or PNG.") from None
     refuse_non_photo(image, name)
@@ -115,20 +131,25 @@ def seems_image(name: str, read_head: Callable[[], bytes]) -> bool:
     return True
 
 
-_ORIENTATION, _BITS_PER_SAMPLE, _PHOTOMETRIC = 274, 258, 262  # EXIF and TIFF tags
-_TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
+def plain_pgm(head: bytes) -> tuple[tuple[int, int], int] | None:
+    """The (height, width) of a binary 8-bit PGM, and where its pixels start.
+
+    The classic face sets have thousands of these, and Pillow takes longer over such a header than
+    the rest of the reading takes.
+    """
+    header = _PLAIN_PGM.match(head)
+    return ((int(header[2]), int(header[1])), header.end()) if header else None
 
 
-def upright_shape(image: Image.Image) -> tuple[int, int]:
-    sideways = orientation(image) >= 5
+def plain_png_shape(data: bytes) -> tuple[int, int] | None:
+    """The (height, width) of an 8-bit PNG that has no orientation, for the same reason."""
+    if data[12:16] != b"IHDR" or data[24:25] != b"\x08" or any(k in data for k in _PNG_METADATA):
+        return None
+    return int.from_bytes(data[20:24]), int.from_bytes(data[16:20])
+
+
+def upright_shape(image: Image.Image, exif_orientation: int) -> tuple[int, int]:
+    sideways = exif_orientation >= 5
     return (image.width, image.height) if sideways else (image.height, image.width)
 
 
@@ -136,83 +157,64 @@ def turn_upright(image: Image.Image, exif_orientation: int) -> Image.Image:
     return image.transpose(_TURNS[exif_orientation]) if exif_orientation in _TURNS else image
 
 
-def orientation(image: Image.Image) -> int:
-    """The EXIF orientation that is still to be applied, 1 to 8."""
+def orientation(image: Image.Image, name: str) -> int:
+    """The orientation that is still to be applied, 1 to 8: that of EXIF, or else that of XMP."""
     if image.format == "TIFF":
         return 1  # Pillow turns these itself
-    file = _unread_file(image)
-    if image.format == "PNG" and file and _ends_with_exif(file):
-        image.load()
+    if image.format == "PNG":
+        decode(image, name)  # its metadata may come after the pixels
     try:
-        # Not the PNG plugin's own method, which decodes every image to look behind its pixels.
-        value = Image.Image.getexif(image).get(_ORIENTATION, 1)
+        value = image.getexif().get(_ORIENTATION)
     except (SyntaxError, ValueError, struct.error):
         return 1  # viewers also show a photo with broken EXIF as it is stored
+    # Only some versions of Pillow look there. An image with no format has been edited since.
+    xmp = image.info.get("xmp") if image.format and value is None else None
+    if isinstance(xmp, bytes) and (stated := re.search(rb'tiff:Orientation(?:="|>)(\d)', xmp)):
+        value = int(stated[1])
     return int(value) if value in _TURNS else 1
-
-
-def _ends_with_exif(file: IO[bytes]) -> bool:
-    file.seek(max(0, file.seek(0, io.SEEK_END) - 65536))
-    tail = file.read()
-    return b"eXIf" in tail or b"Raw profile type exif" in tail
 
 
 def stated_white(image: Image.Image) -> int | None:
     """White in an image of more than 8 bits, if its header says."""
     if image.format == "PPM" and image.mode == "I":
         return 65535  # Pillow scales the file's maxval to this
-    if getattr(image, "tag_v2", {}).get(_BITS_PER_SAMPLE) == (12,):
-        return 4095
-    return None
+    return 4095 if _tiff_tags(image).get(_BITS_PER_SAMPLE) == (12,) else None
 
 
 def is_negative(image: Image.Image) -> bool:
     """Whether 0 is white. Pillow undoes that only in TIFFs of up to 8 bits."""
-    return bool(getattr(image, "tag_v2", {}).get(_PHOTOMETRIC) == 0)
+    return bool(_tiff_tags(image).get(_PHOTOMETRIC) == 0)
+
+
+def _tiff_tags(image: Image.Image) -> Any:
+    return getattr(image, "tag_v2", {})
 
 
 def decode(image: Image.Image, name: str) -> None:
     """Load the pixels, refusing files that would load wrongly with no error."""
-    file = _unread_file(image)
-    if not (file and isinstance(image, ImageFile.ImageFile)):
+    if not (isinstance(image, ImageFile.ImageFile) and image.tile and image.fp):
         image.load()
         return
-    if image.format == "PPM" and _line_ends_converted(image, file):
-        raise InputError(
-            f"{name} is damaged by a line-ending conversion (LF became CR LF, as git can do). "
-            "Get a fresh copy, transferred as binary."
-        )
-    if image.format == "PNG":
-        type(image)(_rewound(file)).verify()  # decoding alone skips the checksums
+    if image.format == "TIFF":
+        _prepare_tiff(image, name)
     # Given a file name, Pillow maps a raw TIFF into memory with its turned width, and garbles it.
     filename, image.filename = image.filename, ""
     try:
-        image.load()
+        decode_checked(image, image.fp, name)
     finally:
         image.filename = filename
 
 
-def _unread_file(image: Image.Image) -> IO[bytes] | None:
-    return image.fp if isinstance(image, ImageFile.ImageFile) and image.tile else None
-
-
-def _rewound(file: IO[bytes]) -> IO[bytes]:
-    file.seek(0)
-    return file
-
-
-def _line_ends_converted(image: ImageFile.ImageFile, file: IO[bytes]) -> bool:
-    codec, _, offset, arguments = image.tile[0]
-    if codec == "ppm_plain" or image.mode not in ("L", "I", "RGB"):
-        return False
-    maxval = arguments[-1] if codec == "ppm" and arguments else 255
-    sample_bytes = 2 if image.mode == "I" or int(maxval) > 255 else 1
-    size = image.width * image.height * len(image.getbands()) * sample_bytes
-    if file.seek(0, io.SEEK_END) <= offset + size:
-        return False
-    file.seek(offset - 1)
-    header_end, raster = file.read(1), file.read(2 * size + 1)
-    if header_end + raster[:1] == b"\r\n":
-        return True  # that LF would be read as the first pixel
-    trailing_newline = raster[size:] in (b"\n", b"\r\n")
-    return not trailing_newline and 0 < raster[:size].count(b"\n") == raster[:size].count(b"\r\n")
+def _prepare_tiff(image: ImageFile.ImageFile, name: str) -> None:
+    """See to the two kinds of TIFF that Pillow garbles."""
+    tags, (codec, box, offset, arguments) = _tiff_tags(image), image.tile[0]
+    in_planes = tags.get(_PLANES) == 2 and len(image.getbands()) > 1
+    if codec == "raw" and in_planes and max(tags[_BITS_PER_SAMPLE]) > 8:
+        raise InputError(
+            f"{name} is a 16-bit TIFF with each colour in a plane of its own, which is not read. "
+            "Save it as PNG, or as a compressed or interleaved TIFF."
+        )
+    # libtiff gives values in this machine's byte order, and Pillow would swap them a second time.
+    if codec == "libtiff" and isinstance(arguments, tuple) and image.mode in ("I", "F"):
+        native = str(arguments[0]).replace("B", "N")  # such as "I;32BS", for big-endian and signed
+        image.tile = [ImageFile._Tile(codec, box, offset, (native, *arguments[1:]))]

@@ -6,8 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +15,9 @@ from PIL import Image
 from eigenfaces.errors import InputError
 from eigenfaces.io import formats
 from eigenfaces.io.entries import ImageSource, StoredImage, describe, rereadable
-from eigenfaces.io.levels import ImageInfo, Levels, inspect_values, to_bytes, white_of
+from eigenfaces.io.levels import ImageInfo, Levels, black_and_white, inspect_values, to_bytes
 
+_HEAD = 32  # bytes; enough to know a plain PGM or PNG by
 _LARGE = 2_000_000  # pixels; a smaller image is never reduced
 _callers_image = threading.Lock()  # the same unread Pillow image may be handed over twice
 
@@ -29,39 +29,52 @@ class Grey:
 
 
 def inspect_image(source: ImageSource) -> ImageInfo:
-    """An image's shape and peak. It is decoded only if its header gives no value range."""
+    """An image's shape and range of values. It is decoded only if its header does not give both."""
     name = describe(source)
-    with _opened(source, name) as image:
-        if isinstance(image, np.ndarray):
-            return _inspect_array(image, name)
-        shape = formats.upright_shape(image)
-        if not _is_deep(image) or formats.stated_white(image):
-            return ImageInfo(shape)
-        formats.decode(image, name)
-        return inspect_values(np.asarray(image), shape, name)
+    with _explained(name):
+        peek = source.peek if isinstance(source, StoredImage) else None
+        if peek and (pgm := formats.plain_pgm(peek(_HEAD))):
+            return _checked_info(pgm[0], name)
+        with _content(source, name) as content:
+            if isinstance(content, np.ndarray):
+                return _inspect_array(content, name)
+            if not isinstance(content, Image.Image) and (shape := _plain_shape(content)):
+                return _checked_info(shape, name)
+            image = _as_image(content, name)
+            shape = formats.upright_shape(image, formats.orientation(image, name))
+            if not _is_deep(image) or formats.stated_white(image):
+                return ImageInfo(shape)
+            formats.decode(image, name)
+            return inspect_values(np.asarray(image), shape, name)
 
 
 def read_grey(
     source: ImageSource, levels: Levels | None = None, at_least: int | None = None
 ) -> Grey:
-    """Read an image, with the `levels` of its data set or else its own.
+    """Read an image. If it is not 8-bit, the `levels` of training help to scale it.
 
     A caller who needs only `at_least` pixels on the shorter side gets a large image reduced.
     """
-    name = describe(source)
-    with _opened(source, name) as image:
-        if isinstance(image, np.ndarray):
-            shape = image.shape[0], image.shape[1]
-            grey, orientation = _flatten(_array_to_image(image, levels, name)), 1
-        else:
-            shape, orientation = formats.upright_shape(image), formats.orientation(image)
-            if at_least and shape[0] * shape[1] > _LARGE and image is not source:
-                image.draft("L", (at_least, at_least))  # JPEG decodes at down to 1/8 scale
-            formats.decode(image, name)
-            grey = _deep_to_grey(image, levels, name) if _is_deep(image) else _flatten(image)
-        if at_least and grey.width * grey.height > _LARGE:
-            grey = grey.reduce(max(1, min(grey.size) // at_least))
-        return Grey(np.array(formats.turn_upright(grey, orientation)), shape)
+    name, levels = describe(source), levels or Levels()
+    with _explained(name), _content(source, name) as content:
+        if isinstance(content, np.ndarray):
+            file_range = source.file_range if isinstance(source, StoredImage) else None
+            return _array_as_grey(_as_bytes(content, levels, name, file_range), at_least)
+        if not isinstance(content, Image.Image) and (pixels := _plain_pixels(content)) is not None:
+            return _array_as_grey(pixels, at_least)
+        image = _as_image(content, name)
+        orientation = formats.orientation(image, name)
+        shape = formats.upright_shape(image, orientation)
+        if at_least and shape[0] * shape[1] > _LARGE and image is not content:
+            image.draft("L", (at_least, at_least))  # a JPEG can decode at 1/2, 1/4 or 1/8 scale
+        formats.decode(image, name)
+        grey = _deep_to_grey(image, levels, name) if _is_deep(image) else _flatten(image)
+        return Grey(np.array(formats.turn_upright(_reduced(grey, at_least), orientation)), shape)
+
+
+def _reduced(grey: Image.Image, at_least: int | None) -> Image.Image:
+    factor = min(grey.size) // at_least if at_least and grey.width * grey.height > _LARGE else 1
+    return grey.reduce(factor) if factor > 1 else grey
 
 
 def read_colour(source: ImageSource) -> Image.Image:
@@ -86,30 +99,59 @@ def _on_white(image: Image.Image) -> Image.Image:
 
 
 @contextmanager
-def _opened(source: ImageSource, name: str) -> Iterator[Image.Image | NDArray[Any]]:
-    """Open a source, and turn whatever goes wrong with it into an `InputError`."""
+def _content(source: ImageSource, name: str) -> Iterator[NDArray[Any] | Image.Image | IO[bytes]]:
+    """A source as an array of (height, width, channels), a Pillow image or an open file."""
+    source = rereadable(source)
+    content = source.fetch() if isinstance(source, StoredImage) else source
+    if isinstance(content, np.ndarray):
+        yield _checked_array(content, name)
+    elif isinstance(content, Image.Image):
+        formats.refuse_non_photo(content, name)
+        _checked_info((content.height, content.width), name)
+        with _callers_image:
+            yield content
+    elif isinstance(content, bytes):
+        yield io.BytesIO(content)
+    elif isinstance(content, str | os.PathLike):
+        with open(content, "rb") as file:  # noqa: PTH123 - making a Path would double the time
+            yield file if file.seekable() else io.BytesIO(file.read())  # a pipe cannot seek
+    else:
+        raise InputError(
+            f"{name} is no image. Give a path, an open file, a Pillow image or an array."
+        )
+
+
+def _as_image(content: Image.Image | IO[bytes], name: str) -> Image.Image:
+    if isinstance(content, Image.Image):
+        return content
+    content.seek(0)
+    return formats.open_image(content, name)
+
+
+def _plain_shape(file: IO[bytes]) -> tuple[int, int] | None:
+    head = file.read(_HEAD)
+    if head.startswith(b"\x89PNG"):
+        return formats.plain_png_shape(head + file.read())
+    return pgm[0] if (pgm := formats.plain_pgm(head)) else None
+
+
+def _plain_pixels(file: IO[bytes]) -> NDArray[np.uint8] | None:
+    """The pixels of a plain PGM of exactly the right length. Pillow reads all other files."""
+    if not (pgm := formats.plain_pgm(file.read(_HEAD))):
+        return None
+    (height, width), start = pgm
+    if not 0 < height * width == file.seek(0, io.SEEK_END) - start:
+        return None
+    file.seek(start)
+    return np.frombuffer(file.read(), np.uint8).reshape(height, width, 1)
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    """Turn whatever goes wrong with an image into an `InputError`."""
     try:
         with formats.pillow_settings:
-            source = rereadable(source)
-            content = source.fetch() if isinstance(source, StoredImage) else source
-            if isinstance(content, np.ndarray):
-                yield _checked_array(content, name)
-            elif isinstance(content, Image.Image):
-                formats.refuse_non_photo(content, name)
-                _check_size(content.height, content.width, name)
-                with _callers_image:
-                    yield content
-            elif isinstance(content, bytes):
-                yield formats.open_image(io.BytesIO(content), name)
-            elif isinstance(content, str | os.PathLike):
-                with Path(content).open("rb") as file:
-                    # Pillow seeks, which a pipe cannot.
-                    seekable = file if file.seekable() else io.BytesIO(file.read())
-                    yield formats.open_image(seekable, name)
-            else:
-                raise InputError(
-                    f"{name} is no image. Give a path, an open file, a Pillow image or an array."
-                )
+            yield
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -125,11 +167,13 @@ def _opened(source: ImageSource, name: str) -> Iterator[Image.Image | NDArray[An
         raise InputError(f"{name} is damaged ({cause}). Replace it with a good copy.") from error
 
 
-def _check_size(height: int, width: int, name: str) -> None:
+def _checked_info(shape: tuple[int, int], name: str) -> ImageInfo:
+    height, width = shape
     if not height * width:
         raise InputError(f"{name} has no pixels. Check how it was cropped.")
     if height * width > formats.MAX_PIXELS:
         raise formats.too_many_pixels(name)
+    return ImageInfo(shape)
 
 
 def _checked_array(array: NDArray[Any], name: str) -> NDArray[Any]:
@@ -141,7 +185,7 @@ def _checked_array(array: NDArray[Any], name: str) -> NDArray[Any]:
             f"{name} has shape {array.shape}. Give one image as (height, width), "
             "or (height, width, 3 or 4) for colour."
         )
-    _check_size(array.shape[0], array.shape[1], name)
+    _checked_info((array.shape[0], array.shape[1]), name)
     return np.atleast_3d(array.astype(np.uint8) * 255 if array.dtype == bool else np.asarray(array))
 
 
@@ -157,15 +201,25 @@ def _inspect_array(array: NDArray[Any], name: str) -> ImageInfo:
     )
 
 
-def _array_to_image(array: NDArray[Any], levels: Levels | None, name: str) -> Image.Image:
-    if array.dtype != np.uint8:
-        colour = _colour(array)
-        channels = [to_bytes(colour, white_of(_inspect_array(colour, name), levels))]
-        alpha = array[..., colour.shape[2] :]
-        if alpha.size:  # it has a range of its own: 12-bit colour comes with 16-bit alpha
-            channels.append(to_bytes(alpha, white_of(_inspect_array(alpha, name), None)))
-        array = np.concatenate(channels, axis=2)
-    return Image.fromarray(array[..., 0] if array.shape[2] == 1 else array)
+def _as_bytes(
+    array: NDArray[Any], levels: Levels, name: str, file_range: tuple[float, float] | None = None
+) -> NDArray[np.uint8]:
+    if array.dtype == np.uint8:
+        return array
+    colour = _colour(array)
+    info = _inspect_array(colour, name)
+    scaled = to_bytes(colour, *black_and_white(info, levels, name, file_range))
+    alpha = array[..., colour.shape[2] :]
+    # Alpha has a range of its own: 12-bit colour comes with 16-bit alpha.
+    return np.dstack([scaled, _as_bytes(alpha, Levels(), name)]) if alpha.size else scaled
+
+
+def _array_as_grey(array: NDArray[np.uint8], at_least: int | None) -> Grey:
+    height, width, channels = array.shape
+    if channels == 1 and height * width <= _LARGE:
+        return Grey(array[..., 0].copy(), (height, width))
+    image = Image.fromarray(array[..., 0] if channels == 1 else array)
+    return Grey(np.array(_reduced(_flatten(image), at_least)), (height, width))
 
 
 def _is_deep(image: Image.Image) -> bool:
@@ -173,10 +227,12 @@ def _is_deep(image: Image.Image) -> bool:
     return image.mode.startswith(("I", "F"))
 
 
-def _deep_to_grey(image: Image.Image, levels: Levels | None, name: str) -> Image.Image:
+def _deep_to_grey(image: Image.Image, levels: Levels, name: str) -> Image.Image:
     values = np.asarray(image)
-    white = formats.stated_white(image) or white_of(_inspect_array(values[..., None], name), levels)
-    pixels = to_bytes(values, white)
+    if white := formats.stated_white(image):
+        pixels = to_bytes(values, 0, white)
+    else:
+        pixels = _as_bytes(values[..., None], levels, name)[..., 0]
     if "transparency" in image.info:
         pixels[values == image.info["transparency"]] = 255
     return Image.fromarray(255 - pixels if formats.is_negative(image) else pixels)

@@ -1,11 +1,13 @@
-"""Which value means white, in data that is not 8-bit and whose header does not say.
+"""Which values mean black and white, in images that are not 8-bit and whose header does not say.
 
-A 16-bit file may hold 12-bit values, and floats may run to 1 or to 255. One dark face cannot
-tell these apart, so white is chosen once, from the brightest value of a whole data set.
+A 16-bit file may hold 12-bit values, floats may run to 1 or to 255, and faces with the mean
+removed are partly negative. One dark face cannot tell these apart, so the levels are chosen once,
+from a whole training set, and the model keeps them. After that, how an image is scaled depends
+only on the image and on those levels.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,102 +15,150 @@ from numpy.typing import NDArray
 
 from eigenfaces.errors import InputError
 
-_USUAL_WHITES = (255, 1023, 4095, 16383, 65535)
-_OVERSHOOT = 1.25  # resampled floats ring a little past white...
-_UNDERSHOOT = 0.1  # ...and past black
-_FAINT = 1 / 8  # floats that stay under this share of white are on a scale of their own
-_BLACK = 1 / 128
+_USUAL_WHITES = (255, 1023, 4095, 16383, 65535)  # of 8, 10, 12, 14 and 16 bits
+# Resizing an image makes its values overshoot a little, past white and below black.
+_OVERSHOOT, _UNDERSHOOT = 1.25, 0.1
 
 
 @dataclass(frozen=True)
 class ImageInfo:
-    """An image's upright (height, width) and, if its range is open, the least that white can be."""
+    """An image's upright (height, width), and its values if its header gives no range for them."""
 
     shape: tuple[int, int]
     integer_peak: int | None = None
     float_peak: float | None = None
+    lowest: float = 0.0
+    evident_white: int | None = None  # known where the values were scaled from 8 bits
+    whole_numbers: bool = False
+
+    @property
+    def peak(self) -> float:
+        return self.integer_peak or self.float_peak or 0
 
 
 @dataclass(frozen=True)
 class Levels:
-    """The values that mean white; None where the data set has no such images."""
+    """How the values of a training set became grey levels."""
 
-    integer_white: int | None = None
+    integer_white: int | None = None  # None where the set had no such images
     float_white: float | None = None
+    # Below 0 if the set had negative values. Both whites are then its highest value.
+    # None where it is not known, as in models of format 1.
+    black: float | None = None
 
 
-def choose_levels(
-    infos: Iterable[ImageInfo],
-    trained_white: int | None = None,
-    trained_float_white: float | None = None,
-) -> Levels:
-    """Choose white for a data set, or for a batch of probes given the whites of training.
+def choose_levels(infos: Iterable[ImageInfo]) -> Levels:
+    """Choose black and white for a training set.
 
     >>> choose_levels([ImageInfo((112, 92), 200), ImageInfo((112, 92), 3900)])
-    Levels(integer_white=4095, float_white=None)
+    Levels(integer_white=4095, float_white=None, black=0.0)
     """
     infos = list(infos)
-    integer_peaks = [s.integer_peak for s in infos if s.integer_peak is not None]
-    float_peaks = [s.float_peak for s in infos if s.float_peak is not None]
+    integers = [info for info in infos if info.integer_peak is not None]
+    floats = [info for info in infos if info.float_peak is not None]
+    lowest = min((info.lowest for info in infos), default=0.0)
+    peak = max((info.peak for info in integers + floats), default=0)
+    if _is_clearly_negative(lowest, peak):
+        return Levels(int(peak) if integers else None, float(peak) if floats else None, lowest)
     return Levels(
-        _integer_white(max(integer_peaks), trained_white) if integer_peaks else None,
-        _float_white(max(float_peaks), trained_float_white) if float_peaks else None,
+        _integer_white(int(_least_white(integers))) if integers else None,
+        _float_white(_least_white(floats)) if floats else None,
+        black=0.0,
     )
 
 
-def _integer_white(peak: int, trained: int | None) -> int:
-    if trained and trained * _BLACK < peak <= trained:
-        return trained
+def _is_clearly_negative(lowest: float, peak: float) -> bool:
+    return lowest < -_UNDERSHOOT * max(peak, 0)
+
+
+def _least_white(infos: list[ImageInfo]) -> float:
+    peak = max(info.evident_white or info.peak for info in infos)
+    return max(peak, 255) if peak > 1 and all(info.whole_numbers for info in infos) else peak
+
+
+def _integer_white(peak: int) -> int:
     return next((white for white in _USUAL_WHITES if peak <= white), 2 ** peak.bit_length() - 1)
 
 
-def _float_white(peak: float, trained: float | None) -> float:
-    if trained and trained * _BLACK < peak <= trained * _OVERSHOOT:
-        return trained
+def _float_white(peak: float) -> float:
     white = next((white for white in (1, *_USUAL_WHITES) if peak <= white * _OVERSHOOT), peak)
-    # Faces scaled to unit length, say, would otherwise keep only a few grey levels.
-    return peak if 0 < peak < white * _FAINT else float(white)
+    # Faces scaled to unit length are so faint that they would keep only a few grey levels.
+    return peak if 0 < peak < white / 8 else float(white)
 
 
 def inspect_values(values: NDArray[Any], shape: tuple[int, int], name: str) -> ImageInfo:
-    """Find the peak of one image's values, and refuse those that are no brightness."""
-    low, peak = float(values.min()), float(values.max())
-    if not np.isfinite([low, peak]).all():
+    """What one image's values say about their range."""
+    lowest, peak = float(values.min()), float(values.max())
+    if not np.isfinite(lowest + peak):
         raise InputError(f"{name} holds NaN or infinite values. Replace them with grey levels.")
-    if low < -_UNDERSHOOT * max(peak, 0):
-        raise InputError(
-            f"{name} holds negative values (down to {low:g}). Scale it to 0..1 or 0..255."
-        )
-    # Data widened from 8 bits gives its range away by its steps, however dark it is.
     sample = values[:: len(values) // 32 + 1, :: values.shape[1] // 32 + 1].astype(np.float64)
-    if values.dtype.kind != "f":
-        widened = _in_steps_of(257, sample, peak)
-        return ImageInfo(shape, integer_peak=int(max(peak, 65535) if widened else peak))
-    if peak > 1:
-        return ImageInfo(
-            shape, float_peak=max(peak, 255.0) if _in_steps_of(1, sample, peak) else peak
+    white = _evident_white(sample, peak) if lowest >= 0 else None
+    if values.dtype.kind == "f":
+        return ImageInfo(shape, None, peak, lowest, white, _in_steps_of(1, np.append(sample, peak)))
+    return ImageInfo(shape, int(peak), None, lowest, white, whole_numbers=True)
+
+
+def _evident_white(sample: NDArray[np.float64], peak: float) -> int | None:
+    """An image that was scaled from 8 bits shows its white by its steps, however dark it is."""
+    if peak <= 1:
+        return 1 if _in_steps_of(1 / 255, sample) and not _in_steps_of(1, sample) else None
+    for white in (65535, 4095):
+        if 255 < peak <= white and sample.any():
+            scaled, shifted = white / 255, (white + 1) / 256  # the two ways to widen 8 bits
+            if _in_steps_of(scaled, sample, tolerance=0.5) or _in_steps_of(shifted, sample):
+                return white
+    return None
+
+
+def _in_steps_of(step: float, sample: NDArray[np.float64], tolerance: float = 1e-6) -> bool:
+    return bool(np.abs(sample - np.rint(sample / step) * step).max() <= tolerance)
+
+
+def black_and_white(
+    info: ImageInfo, levels: Levels, name: str, file_range: tuple[float, float] | None = None
+) -> tuple[float, float]:
+    """The values that mean black and white in one image, given the levels of training.
+
+    `file_range` is the lowest and highest value of the matrix that the image is a part of. It
+    counts only where the black of training is not known.
+    """
+    if levels.black is None and file_range and file_range[0] < min(0, file_range[1]):
+        return file_range
+    if levels.black:
+        black, white = levels.black, levels.float_white or levels.integer_white or 0
+        margin = (white - black) / 2  # new faces may well be darker or brighter than the known
+        fits = black - margin <= info.lowest and info.peak <= white + margin
+        if fits and not info.evident_white:
+            return black, white
+    trained = levels.float_white if info.integer_peak is None else levels.integer_white
+    if not levels.black and trained and _could_run_to(trained, info):
+        white = trained
+    else:
+        own = choose_levels([replace(info, lowest=0)])
+        white = own.integer_white or own.float_white or 1
+    if _is_clearly_negative(info.lowest, white):
+        raise InputError(
+            f"{name} holds negative values (down to {info.lowest:g}), on a scale that no training "
+            "face had. Scale it to 0..1 or 0..255."
         )
-    return ImageInfo(shape, float_peak=1.0 if _in_steps_of(1 / 255, sample, peak) else peak)
+    return 0, white
 
 
-def _in_steps_of(step: float, sample: NDArray[np.float64], peak: float) -> bool:
-    steps = np.append(sample, peak) / step
-    return peak > step / 2 and bool(np.abs(steps - np.rint(steps)).max() < 1e-3)
+def _could_run_to(white: float, info: ImageInfo) -> bool:
+    if info.evident_white:
+        return info.evident_white == white
+    if info.peak > white * _OVERSHOOT:
+        return False
+    if white > 4095:  # 12-bit values in a 16-bit file are far commoner than so dark a face
+        return info.peak > white / 16
+    # Otherwise a face may be dark, but fractions that would come out black have another scale.
+    return info.peak > white / 128 or info.whole_numbers
 
 
-def white_of(info: ImageInfo, levels: Levels | None) -> float:
-    """The data set's white for this kind of image, or else the image's own."""
-    own = choose_levels([info])
-    levels = levels or own
-    if info.integer_peak is not None:
-        return levels.integer_white or own.integer_white or 255
-    return levels.float_white or own.float_white or 1.0
-
-
-def to_bytes(values: NDArray[Any], white: float) -> NDArray[np.uint8]:
-    """Scale 0..white to 0..255."""
+def to_bytes(values: NDArray[Any], black: float, white: float) -> NDArray[np.uint8]:
+    """Scale black..white to 0..255."""
     scaled = np.empty(values.shape, np.uint8)
     for top in range(0, len(values), 256):  # in strips, as a huge image in floats may not fit
-        strip = values[top : top + 256].astype(np.float64)
-        scaled[top : top + 256] = np.rint(strip.clip(0, white) / white * 255)
+        strip = values[top : top + 256].astype(np.float64).clip(black, white)
+        scaled[top : top + 256] = np.rint((strip - black) / ((white - black) or 1) * 255)
     return scaled

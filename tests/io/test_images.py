@@ -2,6 +2,7 @@ import io
 import subprocess
 import sys
 import warnings
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -166,7 +167,6 @@ def test_every_form_of_a_picture_gives_the_same_pixels(tmp_path, orl, channels, 
     [
         (np.full((8, 8), np.nan), "NaN"),
         (np.full((8, 8), np.inf), "infinite"),
-        (np.linspace(-1, 1, 64).reshape(8, 8), "negative"),
         (np.zeros((3, 8, 8)), r"shape \(3, 8, 8\)"),
         (np.zeros((0, 8)), "no pixels"),
         (np.zeros((8, 8), complex), "complex"),
@@ -187,6 +187,53 @@ def test_a_truncated_file_is_damaged(tmp_path, face, kind, monkeypatch):
     with pytest.raises(InputError, match="cut is damaged"):
         read_grey(written(tmp_path / "cut", data[: len(data) // 2]))
     assert ImageFile.LOAD_TRUNCATED_IMAGES
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_that_ends_in_zeros(tmp_path, face, progressive):
+    thumbnail = encoded(face[:8, :8], "JPEG")
+    data = encoded(face, "JPEG", quality=95, progressive=progressive, comment=thumbnail)
+    assert mean_error(written(tmp_path / "padded", data + b"a video" + bytes(99)), face) < 2
+    with pytest.raises(InputError, match=r"is damaged .*zeros"):
+        read_grey(written(tmp_path / "cut", data[: len(data) // 2].ljust(len(data), b"\0")))
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_png_with_half_its_rows(tmp_path, face, channels):
+    pixels = np.dstack([face] * channels).squeeze()
+    pixels[56:] = 0
+    whole, half = encoded(pixels, "PNG"), encoded(pixels[:56], "PNG")
+    assert_array_equal(read_grey(written(tmp_path / "black", whole)).pixels[:56], face[:56])
+    assert zlib.crc32(whole[12:29]).to_bytes(4) == whole[29:33]  # the header ends here
+    with pytest.raises(InputError, match="fewer rows"):
+        read_grey(written(tmp_path / "half", whole[:33] + half[33:]))
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize("dtype", ["u2", "i2", "i4", "f4"])
+def test_big_endian_tiff(tmp_path, face, dtype, compression):
+    values = scaled(face, 4095).astype(dtype)
+    tifffile.imwrite(tmp_path / "a.tif", values, byteorder=">", compression=compression)
+    assert_array_equal(read_grey(tmp_path / "a.tif").pixels, face)
+
+
+def test_tiffs_that_pillow_cannot_read_are_named_with_the_cause(tmp_path, face):
+    path, planes = tmp_path / "a.tif", np.stack([scaled(face, 65535)] * 3)
+    tifffile.imwrite(path, face.astype("u4"), byteorder=">")
+    with pytest.raises(InputError, match="big-endian 32-bit"):
+        read_grey(path)
+    tifffile.imwrite(path, planes, photometric="rgb", planarconfig="separate")
+    with pytest.raises(InputError, match="plane of its own"):
+        read_grey(path)
+    tifffile.imwrite(path, planes, photometric="rgb", planarconfig="separate", compression="zlib")
+    assert_array_equal(read_grey(path).pixels, face)
+
+
+def test_an_orientation_in_xmp_counts_unless_exif_has_one(tmp_path, face):
+    options = {"xmp": b'<rdf:Description tiff:Orientation="6"/>', "quality": 95}
+    assert mean_error(written(tmp_path / "a", encoded(np.rot90(face), "JPEG", **options)), face) < 2
+    both = encoded(face, "JPEG", exif=exif(1), **options)
+    assert mean_error(written(tmp_path / "b", both), face) < 2
 
 
 def test_a_png_with_a_wrong_checksum_is_damaged(tmp_path, face):
