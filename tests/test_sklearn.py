@@ -129,12 +129,12 @@ def test_mistakes_are_named(small):
     images, labels = small
     with pytest.raises(NotFittedError):
         FaceClassifier().predict(images)
-    with pytest.raises(ef.InputError, match="no square face"):
+    with pytest.raises(ef.InputError, match="would fit: 46x56"):
         FaceClassifier().fit(images.reshape(60, -1), labels)
     with pytest.raises(ef.InputError, match="no method"):
         FaceClassifier("best").fit(images, labels)
     with pytest.raises(ef.InputError, match="negative"):
-        FaceClassifier().fit(images - 128.0, labels)
+        FaceClassifier("dct").fit(images, labels).predict(images - 128.0)
     fitted = FaceClassifier("dct").fit(images, labels)
     with pytest.raises(ef.InputError, match=r"Give \(56, 46\)"):
         fitted.predict(images.swapaxes(1, 2))

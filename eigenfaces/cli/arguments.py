@@ -49,6 +49,10 @@ def _expand_globs(_context: object, _parameter: object, paths: tuple[str, ...]) 
     return paths
 
 
+def _parse_labels(text: str) -> int | str:
+    return int(text) if text.strip().isdecimal() else text
+
+
 def flag(name: str, help: str) -> Decorator:
     return option(name, is_flag=True, help=help)
 
@@ -86,6 +90,15 @@ threshold = option(
     "--threshold", type=FloatRange(0), metavar="D", help="A distance in place of the model's own."
 )
 shape = option("--shape", type=parse_size, metavar="WxH", help="The size of the faces in a matrix.")
+labels = option(
+    "--labels",
+    type=_parse_labels,
+    metavar="FILE|COUNT",
+    help="A file with a name for each face, or how many faces each person has, in order.",
+)
+test_labels = option(
+    "--test-labels", type=_parse_labels, metavar="FILE|COUNT", help="The same, for --test."
+)
 detect = option(
     "--detect",
     type=Choice(["auto", "always", "never"]),
@@ -126,6 +139,7 @@ recipe = _together(
 reading = _together(
     option("--size", type=parse_size, metavar="WxH", help="The size that faces are brought to."),
     detect,
+    labels,
     option(
         "--label-pattern", metavar="REGEX", help="Its first group is the name in a file's name."
     ),

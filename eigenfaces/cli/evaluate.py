@@ -37,6 +37,7 @@ from eigenfaces.cli.output import say, say_json, say_table, tell
 @arg.as_json
 @arg.recipe
 @arg.reading
+@arg.test_labels
 @arg.force
 def evaluate(
     data: str,
@@ -71,8 +72,10 @@ def evaluate(
     run: Callable[..., Any]
     if pairs is None:
         reading = [given.pop(name) for name in ("label_pattern", "exclude", "shape")]
-        listing = library.list_named(data, None, *reading)
-        probes = None if test is None else library.list_named(test, None, *reading)
+        listing = library.list_named(data, given.pop("labels"), *reading)
+        if (test_labels := given.pop("test_labels")) is not None and test is None:
+            raise UsageError("--test-labels names the faces of --test, which is not given.")
+        probes = None if test is None else library.list_named(test, test_labels, *reading)
         run = partial(library.evaluate, listing, matchers=matchers, test=probes)
     else:
         taken = given.keys() & signature(evaluate_pairs).parameters.keys()

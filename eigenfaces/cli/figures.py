@@ -42,6 +42,7 @@ def _parse_counts(text: str) -> list[int | float]:
 @option("--embedding", metavar="NAME", help="isomap or lle (space).")
 @arg.basis
 @arg.detect
+@arg.labels
 @arg.shape
 @arg.strict
 @arg.force
@@ -52,6 +53,7 @@ def plot(
     components: list[list[int]],
     basis: str,
     detect: str,
+    labels: int | str | None,
     shape: arg.Size | None,
     strict: bool,
     force: bool,
@@ -72,15 +74,15 @@ def plot(
     options, data = {name: value for name, value in given.items() if value}, given["data"]
     with arg.usage_errors():
         figures.check_options(kind, options)
-    if not data and (shape or strict or detect != "auto"):
+    if not data and (labels or shape or strict or detect != "auto"):
         raise UsageError(
-            "--detect, --shape and --strict say how to read --data, which is not given."
+            "--detect, --labels, --shape and --strict say how to read --data, which is not given."
         )
     if not data and kind in ("reconstruction", "face-map"):
         raise UsageError(f"The plot {kind} needs a picture. Give one with --data.")
     model = load_model(model_file)
     listing = (
-        list_data(data, shape=shape, crop_shape=model.shape)
+        list_data(data, labels, shape=shape, crop_shape=model.shape)
         if data and kind != "face-map"
         else None
     )

@@ -17,6 +17,7 @@ from eigenfaces.text import counted
 @arg.flag("--whiten", "Scale each score to variance 1.")
 @arg.basis
 @arg.detect
+@arg.labels
 @arg.shape
 @arg.strict
 @arg.force
@@ -28,6 +29,7 @@ def project(
     whiten: bool,
     basis: str,
     detect: str,
+    labels: int | str | None,
     shape: arg.Size | None,
     strict: bool,
     force: bool,
@@ -38,8 +40,8 @@ def project(
     from eigenfaces.model.tables import ARRAY, SCORES, is_npy, save_scores
 
     model = load_model(model_file)
-    listing = list_data(data, shape=shape, crop_shape=model.shape)
-    inputs = [model_file, data, *(entry.source for entry in listing.entries)]
+    listing = list_data(data, labels, shape=shape, crop_shape=model.shape)
+    inputs = [model_file, data, labels, *(entry.source for entry in listing.entries)]
     (ARRAY if is_npy(output) else SCORES).check(output, force, inputs)
     faces = model.load_faces(listing, strict, detect)
     scores = model.project(faces, count, whiten, basis)

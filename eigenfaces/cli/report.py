@@ -11,6 +11,7 @@ from eigenfaces.cli.output import say, tell
 @arg.output("FILE", "An .html file.")
 @option("--probes", metavar="DATA", help="Faces that the model has not seen, to answer for.")
 @option("--credit", metavar="TEXT", help="Whom the faces are from, for the footer.")
+@arg.labels
 @arg.shape
 @arg.strict
 @arg.force
@@ -19,6 +20,7 @@ def report(
     output: str,
     probes: str | None,
     credit: str | None,
+    labels: int | str | None,
     shape: arg.Size | None,
     strict: bool,
     force: bool,
@@ -29,7 +31,7 @@ def report(
     from eigenfaces.report.probes import list_probes
 
     model = load_model(model_file)
-    listing = None if probes is None else list_probes(probes, model.shape, shape)
+    listing = None if probes is None else list_probes(probes, model.shape, shape, labels)
     sources = [entry.source for entry in listing.entries] if listing else []
     REPORT.check(output, force, [model_file, probes, *sources])
     page = write_report(model, output, listing, credit, strict, force)

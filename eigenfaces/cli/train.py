@@ -31,7 +31,7 @@ def train(data: str, output: str, label_pattern: str | None, force: bool, **give
     """Learn eigenfaces and a recogniser from a data set.
 
     DATA is a folder with a folder for each person, a .zip or .tar.gz of one, a .csv list, or a
-    .mat, .npy or .npz matrix.
+    .mat, .npy, .npz or .csv matrix.
     """
     from eigenfaces.datasets.listing import list_data
     from eigenfaces.datasets.load import check_size
@@ -44,14 +44,17 @@ def train(data: str, output: str, label_pattern: str | None, force: bool, **give
     with arg.usage_errors():
         Options(**{field.name: given[field.name] for field in fields(Options)})
         check_size(given["size"])
+    labels = given.pop("labels")
     listing = list_data(
-        data, label_pattern=label_pattern, exclude=given["exclude"], shape=given["shape"]
+        data, labels, label_pattern=label_pattern, exclude=given["exclude"], shape=given["shape"]
     )
     read = listing.entries + (listing.test.entries if listing.test else [])
     if given["strangers"] and Path(output).exists():
         with suppress(InputError):  # training tells what is wrong with them
             read += list_data(given["strangers"]).entries
-    MODEL.check(output, force, [data, given["strangers"], *(entry.source for entry in read)])
+    MODEL.check(
+        output, force, [data, labels, given["strangers"], *(entry.source for entry in read)]
+    )
     if not force:
         check_enrolled(output)
     model = training.train(listing, **given)

@@ -27,25 +27,25 @@ from eigenfaces.io.entries import (
     problem,
     rereadable,
 )
-from eigenfaces.io.file_names import label_by_pattern
 from eigenfaces.io.folders import file_seems_image, scan_folder
-from eigenfaces.io.layout import label_by_layout
+from eigenfaces.io.labels import Labels, read_labels, with_labels
+from eigenfaces.io.layout import label_by_layout, label_by_pattern, label_by_whole_name
 from eigenfaces.io.lists import read_list
-from eigenfaces.io.matrices import read_matrix
+from eigenfaces.io.matrices import MATRIX_SUFFIX, Hints, read_array, read_matrix
 from eigenfaces.io.names import composed
 from eigenfaces.io.paths import Ignored, below, natural_key, shared_folders
+from eigenfaces.io.pixel_tables import is_pixel_table
 
 # One image; the path of a folder, archive, list or matrix; faces already loaded; or many images.
 Data = ImageSource | Faces | Listing | Iterable[ImageSource]
 
-_ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz))?)$", re.IGNORECASE)
-_MATRIX = re.compile(r"\.(mat|npy|npz)$", re.IGNORECASE)
+ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz))?)$", re.IGNORECASE)
 _LIST = re.compile(r"\.(csv|tsv|txt|lst|ext)$", re.IGNORECASE)
 
 
 def list_data(
     data: Data,
-    labels: Iterable[object] | None = None,
+    labels: Labels | None = None,
     *,
     label_pattern: str | None = None,
     exclude: Sequence[str] = (),
@@ -55,38 +55,55 @@ def list_data(
 ) -> Listing:
     """The images of any kind of data in natural order, with the people's names if it has any.
 
-    `labels` replace the data's own names. `shape` says how to unflatten rows. Where the data is
-    for a trained model, `crop_shape` is the shape of its crops, which rows are taken to have if it
-    fits them.
+    `labels` replace the data's own names: a name for each face, a file of them, or the number of
+    faces a person. `shape` says how to unflatten rows. Where the data is for a trained model,
+    `crop_shape` is the shape of its crops, which rows are taken to have if it fits them.
 
     Faces to learn from must be clearly named, so an image that is in nobody's folder is left out
     and an unclear layout is refused. With `probes`, every image is listed, with a name only where
     that is clear, and one that is missing fails only when it is read.
     """
     shape = None if shape is None else (int(shape[0]), int(shape[1]))
+    hints, labels_file = _with_labels_read(Hints(shape, crop_shape), labels, data)
     if isinstance(data, Listing):
         listing = data
     elif isinstance(data, Faces):
         listing = data.listing(crop_shape)
     elif isinstance(data, str | os.PathLike) and probes:
-        listing = _probes_at(os.fspath(data), exclude, shape, crop_shape)
+        listing = _probes_at(os.fspath(data), exclude, hints)
     elif isinstance(data, str | os.PathLike):
-        listing = _data_set_at(os.fspath(data), label_pattern, exclude, shape, crop_shape)
+        listing = _data_set_at(os.fspath(data), label_pattern, exclude, hints)
     elif is_one_image(data, shape or crop_shape):
         listing = Listing([entry_for(data, shape or crop_shape)])  # type: ignore[arg-type]
     elif hasattr(data, "__array__") and (array := np.asarray(data)).dtype.kind in "buif":
-        listing = _array(array, shape or stacks.if_it_fits(crop_shape, array))
+        listing = read_array(array, hints) if array.size else Listing([])
     elif isinstance(data, Iterable):
-        listing = _sequence(data, exclude, shape, crop_shape, probes)
+        listing = _sequence(data, exclude, Hints(shape, crop_shape), probes)
     else:
         raise InputError(f"{describe(data)} is no image. Give a path, a Pillow image or an array.")
     if not (listing.entries or probes):
         raise InputError("No images were given. Give at least one.")
+    if hints.variable and not (isinstance(data, str | os.PathLike) and _is_matrix(os.fspath(data))):
+        if len(listing.entries) > 1:
+            raise InputError(f"The file of labels {hints.variable} does not exist. Check the path.")
+        return with_labels(listing, [hints.variable], "")  # the name of the one face
+    return listing if hints.labels is None else with_labels(listing, hints.labels, labels_file)
+
+
+def _with_labels_read(hints: Hints, labels: Labels | None, data: Data) -> tuple[Hints, str]:
+    """The hints with the caller's labels in them, and the path of their file if they have one."""
     if labels is None:
-        return listing
-    names = stacks.clean_labels(labels, len(listing.entries), "the images")
-    pairs = zip(listing.entries, names, strict=True)
-    return replace(listing, entries=[replace(entry, label=name) for entry, name in pairs])
+        return hints, ""
+    if not isinstance(labels, str | os.PathLike | int | np.integer):
+        return replace(hints, labels=list(labels)), ""
+    if isinstance(data, str | os.PathLike) and _is_list(os.fspath(data)):
+        raise InputError(f"{data} is a list. Give its names in a column of it, and no labels.")
+    if isinstance(labels, int | np.integer):
+        return replace(hints, labels=int(labels)), ""
+    path = os.fspath(labels)
+    if isinstance(labels, str) and path and (not _exists(path) or _is_folder(path)):
+        return replace(hints, variable=path), ""
+    return replace(hints, labels=read_labels(path)), path
 
 
 def is_one_image(data: object, crop_shape: Shape | None) -> bool:
@@ -106,36 +123,17 @@ def entry_for(image: ImageSource, crop_shape: Shape | None = None) -> Entry:
     return Entry(composed(Path(location).name), location, None, rereadable(image))
 
 
-def _array(array: NDArray[Any], shape: Shape | None) -> Listing:
-    if not array.size:
-        return Listing([])
-    if stacks.is_one_image(array, shape):
-        stack = stacks.Stack(array[None], "image")
-    elif array.ndim == 2:
-        stack = stacks.Stack(stacks.unflatten(array, shape, "the array"), "row")
-    else:
-        stacks.check_stack(array, shape, "the array")
-        stack = stacks.Stack(array, "image")
-    return Listing(stack.entries(None, "the array"))
-
-
-def _sequence(
-    images: Iterable[Any],
-    exclude: Sequence[str],
-    shape: Shape | None,
-    crop_shape: Shape | None,
-    probes: bool,
-) -> Listing:
+def _sequence(images: Iterable[Any], exclude: Sequence[str], hints: Hints, probes: bool) -> Listing:
     """Images one by one. Among probes, a path may also be a folder, archive, list or matrix."""
     entries: list[Entry] = []
     notes: list[str] = []
     skipped: list[Skipped] = []
     for number, image in enumerate(images, 1):
         if not (probes and isinstance(image, str | os.PathLike)):
-            entries.append(_numbered(f"image {number}", image, shape, crop_shape))
+            entries.append(_numbered(f"image {number}", image, hints))
             continue
         try:
-            inner = _probes_at(os.fspath(image), exclude, shape, crop_shape)
+            inner = _probes_at(os.fspath(image), exclude, hints)
         except InputError as error:
             inner = Listing([_unreadable(describe(image), str(error))])
         entries += inner.entries
@@ -145,13 +143,15 @@ def _sequence(
     return Listing(entries, notes, skipped)
 
 
-def _numbered(name: str, image: Any, shape: Shape | None, crop_shape: Shape | None) -> Entry:
+def _numbered(name: str, image: Any, hints: Hints) -> Entry:
     """An image in a sequence, which is known by its number unless it is a file."""
-    entry = entry_for(image, shape or crop_shape)
+    entry = entry_for(image, hints.shape or hints.crop_shape)
     if isinstance(pixels := entry.source, np.ndarray):
 
         def fetch() -> NDArray[Any]:
-            return stacks.unflatten(pixels[None], shape, name)[0] if pixels.ndim == 1 else pixels
+            return (
+                stacks.unflatten(pixels[None], hints.shape, name)[0] if pixels.ndim == 1 else pixels
+            )
 
         return Entry(name, name, None, StoredImage(name, fetch))
     if entry.location in ("the image", "the open file"):
@@ -167,42 +167,43 @@ def _unreadable(location: str, message: str) -> Entry:
 
 
 def _data_set_at(
-    path: str,
-    label_pattern: str | None,
-    exclude: Sequence[str],
-    shape: Shape | None,
-    crop_shape: Shape | None,
+    path: str, label_pattern: str | None, exclude: Sequence[str], hints: Hints
 ) -> Listing:
     if not _exists(path):
         raise InputError(f"{describe(path)} does not exist. Check the path.")
-    if _is_file(path, _MATRIX):
+    if _is_matrix(path):
         if label_pattern is not None:
             raise InputError(f"{path} has no file names for a label pattern. Leave that out.")
-        return read_matrix(path, shape, crop_shape)
+        return read_matrix(path, hints)
     found = _files_in(path, exclude, labelled=label_pattern is None)
     if found is None and file_seems_image(path):
         found = Listing([entry_for(path)])
     if found is None:
         raise InputError(
             f"{describe(path)} is no kind of data set that can be read. Give a folder of images, "
-            "a .zip or .tar.gz of one, a .csv list, or a .mat, .npy or .npz matrix."
+            "a .zip or .tar.gz of one, a .csv list, or a .mat, .npy, .npz or .csv matrix."
         )
-    return _named(found, path, label_pattern)
+    listing = _named(found, path, label_pattern)
+    if listing.entries[0].label is not None or hints.labels is not None:
+        return listing
+    # Any word could be a name, so this is for faces to learn from alone, and not for probes.
+    if not (named := label_by_whole_name(listing.entries)):
+        return listing
+    test = listing.test and (label_by_whole_name(listing.test.entries) or listing.test)
+    return Listing(named.entries, listing.notes + named.notes, listing.skipped, test)
 
 
-def _probes_at(
-    path: str, exclude: Sequence[str], shape: Shape | None, crop_shape: Shape | None
-) -> Listing:
-    if _is_file(path, _MATRIX):
-        matrix = read_matrix(path, shape, crop_shape)
+def _probes_at(path: str, exclude: Sequence[str], hints: Hints) -> Listing:
+    if _is_matrix(path):
+        matrix = read_matrix(path, hints)
         test = matrix.test or Listing([])
         return Listing(matrix.entries + test.entries, matrix.notes + test.notes, [], matrix.test)
     found = _files_in(path, exclude, labelled=False)
     if found is None:  # reading it will tell what is wrong, if anything
         return Listing([entry_for(path)])
     with suppress(InputError):  # it is unclear who is who, but probes need no names
-        is_list = _is_file(path, _LIST)
-        named = _data_set_at(path, None, exclude, None, None) if is_list else _named(found, path)
+        with_names = _files_in(path, exclude, labelled=True) if _is_file(path, _LIST) else None
+        named = _named(with_names or found, path)
         known = {e.location: e for e in named.entries + (named.test.entries if named.test else [])}
         entries = [known.get(entry.location, entry) for entry in found.entries]
         return replace(found, entries=entries, test=named.test)
@@ -229,7 +230,7 @@ def _files_in(path: str, exclude: Sequence[str], *, labelled: bool) -> Listing |
     ignored = Ignored(exclude)
     if _is_folder(path):
         found = _collect(scan_folder(path, ignored))
-    elif _is_file(path, _ARCHIVE):
+    elif _is_file(path, ARCHIVE):
         from eigenfaces.io.archives import scan_archive  # slow to import
 
         found = _collect(scan_archive(path, ignored))
@@ -263,6 +264,14 @@ def _exists(path: str) -> bool:
 
 def _is_folder(path: str) -> bool:
     return _exists(path) and Path(path).is_dir()
+
+
+def _is_matrix(path: str) -> bool:
+    return _is_file(path, MATRIX_SUFFIX) or (_is_file(path, _LIST) and is_pixel_table(path))
+
+
+def _is_list(path: str) -> bool:
+    return _is_file(path, _LIST) and not is_pixel_table(path)
 
 
 def _is_file(path: str, kind: re.Pattern[str]) -> bool:

@@ -1,6 +1,6 @@
 """Load a data set: list its images, decide how they are to be cropped, and crop them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
 
@@ -15,6 +15,7 @@ from eigenfaces.detection.cropping import usual_frame
 from eigenfaces.detection.pose import cover
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Listing
+from eigenfaces.io.labels import Labels
 from eigenfaces.memory import Need
 
 DETECT = ("auto", "always", "never")
@@ -24,7 +25,7 @@ SMALLEST_FACE = 16  # pixels; the finder cannot make out a narrower face
 
 def load_faces(
     data: Data,
-    labels: Iterable[object] | None = None,
+    labels: Labels | None = None,
     *,
     size: Shape | None = None,
     detect: str = "auto",
@@ -42,8 +43,9 @@ def load_faces(
     data : path, Faces, array or sequence of images
         The path of a folder, archive, list or matrix file; an (n, h, w) stack or (n, d) rows; or
         a sequence of paths, open files, Pillow images or arrays.
-    labels : sequence, optional
-        A name for each face, in place of the data's own.
+    labels : sequence, path or int, optional
+        Names in place of the data's own: one for each face, a file of them, or the number of faces
+        that each person has, in order.
     size : (height, width), optional
         The size of the crops. By default crops keep theirs, and faces from photos get (100, 80).
     detect : "auto", "always" or "never"
@@ -84,7 +86,7 @@ def load_faces(
     return one_face_each(replace(listing, notes=[*listing.notes, cropping.note]), cropping, strict)
 
 
-def _adapted(faces: Faces, labels: Iterable[object] | None, size: Shape | None) -> Faces:
+def _adapted(faces: Faces, labels: Labels | None, size: Shape | None) -> Faces:
     """Faces that are loaded already, with other names or at another size. No file is read again."""
     if labels is not None:
         faces = replace(faces, entries=list_data(Listing(faces.entries), labels).entries)

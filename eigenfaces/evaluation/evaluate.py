@@ -20,6 +20,7 @@ from eigenfaces.evaluation.protocols import Plan, Protocol
 from eigenfaces.evaluation.results import FALSE_ACCEPT, Evaluation, Result
 from eigenfaces.evaluation.trials import Trial, pooled, score, try_split
 from eigenfaces.io.entries import Listing
+from eigenfaces.io.labels import Labels
 from eigenfaces.parallel import with_progress
 from eigenfaces.recognition.methods import METHODS, find_method
 from eigenfaces.recognition.options import KNEE_FOR_CV, K, Options
@@ -28,14 +29,14 @@ from eigenfaces.text import counted
 
 def evaluate(
     data: Data,
-    labels: Iterable[object] | None = None,
+    labels: Labels | None = None,
     *,
     methods: str | Iterable[str] = ("eigenfaces", "robust"),
     train_per_person: int | None = None,
     folds: int | None = None,
     leave_one_out: bool = False,
     test: Data | None = None,
-    test_labels: Iterable[object] | None = None,
+    test_labels: Labels | None = None,
     splits: int | None = None,
     seed: int = 0,
     matchers: str | Iterable[str] = (NEAREST,),
@@ -59,8 +60,9 @@ def evaluate(
     ----------
     data : path, Faces, array or sequence of images
         Anything that `load_faces` takes. The faces must have names.
-    labels : sequence, optional
-        A name for each face, in place of the data's own.
+    labels : sequence, path or int, optional
+        Names in place of the data's own: one for each face, a file of them, or the number of faces
+        that each person has, in order.
     methods : str or sequence of str
         The methods to compare.
     train_per_person : int, optional
@@ -150,7 +152,7 @@ def chosen_names(
 
 def list_named(
     data: Data,
-    labels: Iterable[object] | None,
+    labels: Labels | None,
     label_pattern: str | None,
     exclude: Sequence[str],
     shape: Shape | None,
@@ -163,7 +165,8 @@ def list_named(
         if half.entries[0].label is None:
             raise InputError(
                 f"{half.entries[0].location} and the faces beside it have no names, so no answer "
-                "can be checked. Give each person a folder, or use --label-pattern."
+                "can be checked. Give each person a folder, or use --labels FILE, --labels COUNT "
+                "or --label-pattern."
             )
     return listing
 

@@ -11,36 +11,36 @@ from eigenfaces.io.names import composed
 from eigenfaces.io.paths import Ignored
 
 
-def scan_folder(folder: str, ignored: Ignored) -> Iterator[Entry | Skipped]:
+def scan_folder(top: str, ignored: Ignored) -> Iterator[Entry | Skipped]:
     """Everything under a folder, unlabelled and in no order. Links are followed."""
-    return _scan(folder, "", ignored, frozenset())
-
-
-def _scan(
-    folder: str, prefix: str, ignored: Ignored, ancestors: frozenset[Path]
-) -> Iterator[Entry | Skipped]:
-    real = Path(folder).resolve()
-    if real in ancestors:
-        yield Skipped(encodable(folder), "a link to a folder that holds it", damaged=False)
-        return
-    try:
-        with os.scandir(folder) as scan:
-            children = [(child, child.is_dir(), child.is_file()) for child in scan]
-    except OSError as error:
-        yield Skipped(encodable(folder), f"cannot be opened ({error.strerror})", damaged=True)
-        return
-    for child, is_folder, is_file in children:
-        name, location = prefix + child.name, encodable(child.path)
-        if ignored(name):
-            yield Skipped(location, "ignored name", damaged=False)
-        elif is_folder:
-            yield from _scan(child.path, f"{name}/", ignored, ancestors | {real})
-        elif not is_file and child.is_symlink():
-            yield Skipped(location, "a broken link", damaged=True)
-        elif is_file and file_seems_image(child.path):
-            yield Entry(composed(name), location, None, child.path)
-        else:
-            yield Skipped(location, "not an image", damaged=False)
+    # Each folder still to be read, its path from the top, and the folders that hold it.
+    waiting: list[tuple[str, str, tuple[object, ...]]] = [(top, "", ())]
+    while waiting:
+        folder, prefix, outer = waiting.pop()
+        try:
+            status = Path(folder).stat()
+            with os.scandir(folder) as scan:
+                children = [(child, child.is_dir(), child.is_file()) for child in scan]
+        except OSError as error:
+            yield Skipped(encodable(folder), f"cannot be opened ({error.strerror})", damaged=True)
+            continue
+        # Some network drives give their files no numbers.
+        identity = (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(folder)
+        if identity in outer:
+            yield Skipped(encodable(folder), "a link to a folder that holds it", damaged=False)
+            continue
+        for child, is_folder, is_file in children:
+            name, location = prefix + child.name, encodable(child.path)
+            if ignored(name):
+                yield Skipped(location, "ignored name", damaged=False)
+            elif is_folder:
+                waiting.append((child.path, f"{name}/", (*outer, identity)))
+            elif not is_file and child.is_symlink():
+                yield Skipped(location, "a broken link", damaged=True)
+            elif is_file and file_seems_image(child.path):
+                yield Entry(composed(name), location, None, child.path)
+            else:
+                yield Skipped(location, "not an image", damaged=False)
 
 
 def file_seems_image(path: str) -> bool:

@@ -58,8 +58,7 @@ def read_grey(
     name, levels = describe(source), levels or Levels()
     with _explained(name), _content(source, name) as content:
         if isinstance(content, np.ndarray):
-            file_range = source.file_range if isinstance(source, StoredImage) else None
-            return _array_as_grey(_as_bytes(content, levels, name, file_range), at_least)
+            return _array_as_grey(_as_bytes(content, levels, name, _file_range(source)), at_least)
         if not isinstance(content, Image.Image) and (pixels := _plain_pixels(content)) is not None:
             return _array_as_grey(pixels, at_least)
         image = _as_image(content, name)
@@ -80,11 +79,13 @@ def _reduced(grey: Image.Image, at_least: int | None) -> Image.Image:
 def read_colour(source: ImageSource) -> Image.Image:
     """Read an image to show it: as a new, upright RGB image, on white where it is transparent."""
     name, source = describe(source), rereadable(source)
-    with _opened(source, name) as image:
-        if isinstance(image, np.ndarray):
-            return _on_white(_array_to_image(image, None, name))
+    with _explained(name), _content(source, name) as content:
+        if isinstance(content, np.ndarray):
+            pixels = _as_bytes(content, Levels(), name, _file_range(source))
+            return _on_white(_array_as_image(pixels))
+        image = _as_image(content, name)
         if not (_is_deep(image) or image.mode in ("LAB", "La")):
-            orientation = formats.orientation(image)
+            orientation = formats.orientation(image, name)
             formats.decode(image, name)
             return formats.turn_upright(_on_white(image), orientation)
     return Image.fromarray(read_grey(source).pixels).convert("RGB")
@@ -218,8 +219,15 @@ def _array_as_grey(array: NDArray[np.uint8], at_least: int | None) -> Grey:
     height, width, channels = array.shape
     if channels == 1 and height * width <= _LARGE:
         return Grey(array[..., 0].copy(), (height, width))
-    image = Image.fromarray(array[..., 0] if channels == 1 else array)
-    return Grey(np.array(_reduced(_flatten(image), at_least)), (height, width))
+    return Grey(np.array(_reduced(_flatten(_array_as_image(array)), at_least)), (height, width))
+
+
+def _array_as_image(array: NDArray[np.uint8]) -> Image.Image:
+    return Image.fromarray(array[..., 0] if array.shape[2] == 1 else array)
+
+
+def _file_range(source: ImageSource) -> tuple[float, float] | None:
+    return source.file_range if isinstance(source, StoredImage) else None
 
 
 def _is_deep(image: Image.Image) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -26,6 +27,23 @@ def clean_name(name: object) -> str:
     if not text:
         raise InputError("A name is empty. Give every person a name.")
     return text
+
+
+def clean_labels(labels: Sequence[object] | None, count: int, origin: str) -> Sequence[str | None]:
+    """One clean name for each of `count` faces, or None for each if there are no labels."""
+    if labels is None:
+        return [None] * count
+    if len(labels) != count:
+        raise InputError(
+            f"There are {count} faces in {origin} but {len(labels)} labels. Give one label a face."
+        )
+    names = []
+    for number, label in enumerate(labels, 1):
+        try:
+            names.append(clean_name(label))
+        except InputError:
+            raise InputError(f"Label {number} of {origin} is empty. Give it a name.") from None
+    return names
 
 
 def composed(text: str) -> str:

@@ -7,7 +7,6 @@ kind in a fold, or the second number alone.
 Huang, Ramesh, Berg and Learned-Miller (2007), Labeled Faces in the Wild.
 """
 
-import csv
 import posixpath
 import re
 from collections import defaultdict
@@ -23,10 +22,9 @@ from eigenfaces.arrays import Indices
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Entry
 from eigenfaces.io.formats import IMAGE_SUFFIX
-from eigenfaces.io.list_columns import Row, split_rows
-from eigenfaces.io.lists import read_text
 from eigenfaces.io.names import composed
 from eigenfaces.io.paths import natural_key
+from eigenfaces.io.tables import Row, open_text, split_rows
 
 _SEPARATORS = "\t,;| "
 _HEADING_LINES = 20  # the most that may stand above the first pair
@@ -75,18 +73,16 @@ _Columns = tuple[list[tuple[str, str]], list[bool], list[str]]
 
 def _table(path: str) -> tuple[list[Row], list[Row]]:
     """The rows above the first pair and the rows from it on, split by the separator that fits."""
-    text = read_text(path)
-    try:
+    with open_text(path) as file:
+        lines = file.readlines()
         for separator in _SEPARATORS:
-            for start, row in enumerate(islice(split_rows(text, separator), _HEADING_LINES)):
+            for start, row in enumerate(islice(split_rows(lines, separator), _HEADING_LINES)):
                 if _lfw_pair(row) or (len(_image_columns(row)) == 2 < len(row.filled())):
-                    rows = list(split_rows(text, separator))
+                    rows = list(split_rows(lines, separator))
                     # Where lists have been joined, the header comes again.
                     header = rows[start - 1].cells if start else None
                     below = [r for r in rows[start:] if r.cells != header and r[0][:1] != "#"]
                     return rows[:start], below
-    except csv.Error as error:
-        raise InputError(f"{path} is no readable list ({error}). Check its quotes.") from None
     raise InputError(
         f"{path} lists no pairs. Write one 'a.jpg,b.jpg,same' or 'a.jpg,c.jpg,different' a line, "
         "or use LFW's form."

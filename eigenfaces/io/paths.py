@@ -71,4 +71,6 @@ def shared_folders(entries: Sequence[Entry]) -> list[str]:
 
 def below(entries: Sequence[Entry], depth: int) -> list[Entry]:
     """The entries named from `depth` folders further down."""
+    if not depth:
+        return list(entries)
     return [replace(entry, name=entry.name.split("/", depth)[-1]) for entry in entries]

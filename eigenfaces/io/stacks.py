@@ -1,160 +1,327 @@
-"""Turn an array of faces, in rows, in columns or stacked, into one image per face."""
+"""Find the faces in an array, which may hold them in rows, in columns or stacked.
+
+An array can be cut into pictures in several ways. In the right one, neighbouring pixels are
+alike, both down and across. Each way is tested for that, so a wrong one is never taken silently.
+"""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenfaces.arrays import Shape, evenly
 from eigenfaces.errors import InputError
-from eigenfaces.io.entries import Entry, StoredImage
-from eigenfaces.io.names import clean_name
+from eigenfaces.text import counted
 
-_SMALLEST_SIDE = 10  # a square smaller than this is a coincidence, not a face
-
-
-@dataclass(frozen=True)
-class Stack:
-    faces: NDArray[Any]  # (n, height, width[, channels]), a view of the original
-    unit: str  # what one face was there: "row", "column" or "image"
-
-    def entries(self, labels: Iterable[object] | None, origin: str) -> list[Entry]:
-        entries = []
-        for index, label in enumerate(clean_labels(labels, len(self.faces), origin)):
-            name = f"{self.unit} {index + 1}"
-            location = f"{name} of {origin}"
-            source = StoredImage(location, partial(self.faces.__getitem__, index))
-            entries.append(Entry(name, location, label, source))
-        return entries
+_SMALLEST_SIDE = 8
+FEWEST_PIXELS = _SMALLEST_SIDE**2
+_SMALLEST_SQUARE = 10  # a smaller square is a coincidence, not a face
+_MOST_OBLONG = 2.5  # the longer side of a face, in units of its shorter side
+_CLEARLY_UPRIGHT = 0.3  # a value of `Reading.uprightness`; most sets of faces have 0.6 or more
+_SHAPE_OPTION = "--shape WxH (shape=(h, w) in Python)"
 
 
-def clean_labels(labels: Iterable[object] | None, count: int, origin: str) -> Sequence[str | None]:
-    if labels is None:
-        return [None] * count
-    given = [labels] if isinstance(labels, str) else list(labels)
-    if len(given) != count:
-        raise InputError(
-            f"There are {count} faces in {origin} but {len(given)} labels. Give one label a face."
-        )
-    names = []
-    for number, label in enumerate(given, 1):
-        try:
-            names.append(clean_name(label))
-        except InputError:
-            raise InputError(f"Label {number} of {origin} is empty. Give it a name.") from None
-    return names
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One way to take an array as faces."""
+
+    faces: NDArray[Any]  # a view: (people, photos, height, width[, channels])
+    by_person: bool  # if not, the first axis has length 1 and says nothing about people
+    faces_last: bool  # the array's last axis runs over the faces, as is usual in MATLAB
+    order: str | None = None  # of flattened faces: "row-major" or "column-major"
+    usual_order: bool = True  # for this kind of file
+
+    @property
+    def shape(self) -> Shape:
+        return self.faces.shape[2], self.faces.shape[3]
+
+    def __len__(self) -> int:
+        return int(self.faces.shape[0] * self.faces.shape[1])
+
+    @property
+    def unit(self) -> str:
+        """What one face is in the array."""
+        if not self.order or self.by_person:
+            return "image"
+        return "column" if self.faces_last else "row"
+
+    def __str__(self) -> str:
+        text = f"{counted(len(self), 'face')} of {_size(self.shape)}"
+        text += " in colour" if self.faces.shape[4:] >= (3,) else ""
+        if self.by_person:
+            text += f", a person at each place on the {'last' if self.faces_last else 'first'} axis"
+        else:
+            text += f", one a {self.unit}" if self.order else ", stacked"
+        return f"{text} ({self.order})" if self.order else text
+
+    def sample(self, most_pixels: int) -> NDArray[np.float32]:
+        """Some of the faces, from all over the array, as (n, height, width)."""
+        count = min(32, 1 + most_pixels // math.prod(self.shape))
+        faces = self.faces[np.unravel_index(evenly(len(self), count), self.faces.shape[:2])]
+        return np.asarray(faces[..., 0] if faces.ndim == 4 else faces, np.float32)
+
+    @cached_property
+    def roughness(self) -> float:
+        """About 0.6 for pictures, and about 1 for values that are in no picture's order."""
+        if min(self.shape) < 3:
+            return math.inf
+        a = self.sample(2**17)
+        with np.errstate(all="ignore"):  # NaN and infinity are refused when a face is read
+            down, across = _gap(a[:, 1:], a[:, :-1]), _gap(a[..., 1:], a[..., :-1])
+            # A picture that is cut into lines of the wrong length is sheared. Its pixels are then
+            # nearer to a diagonal neighbour than to the one below.
+            diagonal = min(_gap(a[:, 1:, 1:], a[:, :-1, :-1]), _gap(a[:, 1:, :-1], a[:, :-1, 1:]))
+            if self.order and not max(down, across) < 0.97 * diagonal:
+                return math.inf
+            two_steps = _gap(a[:, 2:], a[:, :-2]), _gap(a[..., 2:], a[..., :-2])
+            return float(np.max(np.divide((down, across), two_steps)))
+
+    @property
+    def shows_pictures(self) -> bool:
+        return self.roughness < 0.93
+
+    @cached_property
+    def uprightness(self) -> float:
+        """Positive if the mean face mirrors from left to right, negative if from top to bottom."""
+        top, left = (side // 5 for side in self.shape)  # the head's outline mirrors both ways
+        with np.errstate(all="ignore"):
+            middle = self.sample(2**20).mean(axis=0)[top : -top or None, left : -left or None]
+            down, across = np.diff(middle, axis=0), np.diff(middle, axis=1)
+            return _correlation(down, down[:, ::-1]) - _correlation(across, across[::-1])
+
+    @property
+    def lies_sideways(self) -> bool:
+        """Flattened faces come out transposed if they are read in the wrong order."""
+        if not (self.order and self.shows_pictures):
+            return False
+        return self.uprightness < (-_CLEARLY_UPRIGHT if self.usual_order else _CLEARLY_UPRIGHT)
+
+
+def _gap(first: NDArray[np.float32], second: NDArray[np.float32]) -> float:
+    return float(np.abs(first - second).mean())
+
+
+def _correlation(first: NDArray[np.float32], second: NDArray[np.float32]) -> float:
+    return float(np.corrcoef(first.ravel(), second.ravel())[0, 1])
+
+
+def _size(shape: Shape) -> str:
+    return f"{shape[1]}x{shape[0]}"
 
 
 def find_faces(
     array: NDArray[Any],
     origin: str,
     *,
-    count: int | None,
-    shape: tuple[int, int] | None,
-    column_major: bool,
-) -> Stack:
-    """Choose the axis that runs over the faces, by the label count, the shape, or by custom."""
-    if is_one_image(array, shape) and count in (None, 1):
-        return Stack(array[None], "image")
-    if array.ndim == 2:
-        rows, columns = array.shape
-        options = [(array, "row"), (array.T, "column")]
-        if rows > columns:  # the longer axis is the pixels, unless something says otherwise
-            options.reverse()
-        options.sort(key=lambda o: (len(o[0]) != count, o[0].shape[1] != math.prod(shape or ())))
-        if rows == columns and count is None and shape is None:
-            raise InputError(
-                f"{origin} is square ({rows} by {rows}), so it may be one face or many. "
-                "Give the size of a face with --shape WxH (shape=(h, w) in Python)."
-            )
-        flat, unit = options[0]
-        return Stack(unflatten(flat, shape, origin, column_major=column_major), unit)
-    stacks = [array, np.moveaxis(array, -1, 0)]
-    if column_major:  # MATLAB stacks along the last axis
-        stacks.reverse()
-    faces = min(stacks, key=lambda stack: _objections(stack, count, shape))
-    check_stack(faces, shape, origin)
-    return Stack(faces, "image")
+    shape: Shape | None = None,
+    likely: Sequence[Shape] = (),
+    counts: Collection[int] = (),
+    per_person: int | None = None,
+    column_major: bool = False,
+) -> Reading:
+    """Choose how to read an array, or refuse and ask for what is missing.
+
+    The faces must have `shape`, if that is given. Otherwise one of the `likely` shapes is used if
+    it fits. `counts` are the lengths of any labels, and `per_person` is the user's number of faces
+    a person. `column_major` is true for MATLAB's conventions.
+    """
+    readings = list(_readings(array, column_major, [shape] if shape else likely))
+    labelled = [r for r in readings if len(r) in counts or (r.by_person and len(r.faces) in counts)]
+    reading = _choose(
+        labelled if any(r.shows_pictures for r in labelled) else readings,
+        array,
+        origin,
+        shape,
+        likely,
+    )
+    # MATLAB and PyTorch keep a face's colours on the axis that could also run over photos.
+    may_be_colours = reading.by_person or (column_major and reading.faces_last and array.ndim == 3)
+    if not may_be_colours or reading.faces.ndim == 5:
+        return reading
+    photos = reading.faces.shape[1]
+    if photos == 1 or (photos == 3 and are_colours(reading.faces, origin, counts, per_person)):
+        return replace(reading, faces=np.moveaxis(reading.faces, 1, -1)[None], by_person=False)
+    return reading
 
 
-def if_it_fits(shape: tuple[int, int] | None, array: NDArray[Any]) -> tuple[int, int] | None:
-    """The shape, if the array can be read as faces of that shape, flattened or not."""
-    flattened = array.ndim <= 2 and math.prod(shape or [0]) in array.shape
-    return shape if flattened or shape in (array.shape[:2], array.shape[1:3]) else None
+def _readings(
+    array: NDArray[Any], column_major: bool, stated: Sequence[Shape]
+) -> Iterator[Reading]:
+    """Every way to take the array as pictures of a face's proportions, the usual ways first."""
+    for faces_last in (True, False) if column_major else (False, True):
+        for face_axes in (2, 3, 1):  # a face is grey, in colour or flattened
+            other_axes = array.ndim - face_axes
+            if not 0 <= other_axes <= 2 or (faces_last and (face_axes == 3 or not other_axes)):
+                continue
+            faces = array
+            if faces_last:
+                faces = array.transpose(
+                    *range(array.ndim - 1, face_axes - 1, -1), *range(face_axes)
+                )
+            reading = Reading(faces[(None,) * (2 - other_axes)], other_axes == 2, faces_last)
+            if face_axes == 1:
+                yield from _unflattened(reading, column_major, stated)
+            elif reading.faces.shape[4:] <= (4,) and (
+                reading.shape in stated or could_be_face(reading.shape)
+            ):
+                yield reading
 
 
-def is_one_image(array: NDArray[Any], shape: tuple[int, int] | None) -> bool:
-    return array.shape == shape or (array.ndim == 3 and array.shape[2] in (3, 4) and not shape)
+def _unflattened(flat: Reading, column_major: bool, stated: Sequence[Shape]) -> Iterator[Reading]:
+    *others, pixels = flat.faces.shape
+    lengths = [n for n in range(1, math.isqrt(pixels) + 1) if pixels % n == 0]
+    shapes = [(pixels // n, n) for n in reversed(lengths)]
+    shapes += [(width, height) for height, width in shapes if height != width]
+    for by_column in (column_major, not column_major):
+        order, usual = "column-major" if by_column else "row-major", by_column == column_major
+        for height, width in shapes:
+            # Only its file's convention tells a square face from its transpose.
+            if (usual or height != width) and (
+                (height, width) in stated or could_be_face((height, width))
+            ):
+                faces = flat.faces.reshape(
+                    *others, *((width, height) if by_column else (height, width))
+                )
+                faces = faces.swapaxes(2, 3) if by_column else faces
+                yield replace(flat, faces=faces, order=order, usual_order=usual)
 
 
-def _objections(
-    stack: NDArray[Any], count: int | None, shape: tuple[int, int] | None
-) -> tuple[bool, ...]:
-    """What speaks against this being (n, height, width[, channels]), the weightiest first."""
-    height, width = stack.shape[1:3]
-    return (
-        stack.ndim == 4 and stack.shape[3] > 4,
-        len(stack) != count,
-        (height, width) != shape,
-        max(height, width) > 2 * min(height, width),
-        height != width,
+def could_be_face(shape: Shape) -> bool:
+    return min(shape) >= _SMALLEST_SIDE and max(shape) <= _MOST_OBLONG * min(shape)
+
+
+def _choose(
+    readings: list[Reading],
+    array: NDArray[Any],
+    origin: str,
+    shape: Shape | None,
+    likely: Sequence[Shape],
+) -> Reading:
+    stated = [r for r in readings if r.shape in ([shape] if shape else likely)]
+    if shape:  # it may have been typed as HxW, so the unusual order needs upright faces
+        stated = [r for r in stated if r.usual_order or (r.shows_pictures and not r.lies_sideways)]
+    evident = [] if shape else [r for r in readings if _needs_no_shape(r, array)]
+    for candidates in (stated, evident):
+        if pictures := [r for r in candidates if r.shows_pictures]:
+            return _best_of(pictures, origin)
+    pictures = [r for r in readings if r.shows_pictures]
+    if stated and not pictures:  # very noisy faces fail the test, and the user knows better
+        return stated[0]
+    raise _shape_request(readings, pictures, array, origin, shape)
+
+
+def _needs_no_shape(reading: Reading, array: NDArray[Any]) -> bool:
+    if reading.order:
+        return reading.shape[0] == reading.shape[1] >= _SMALLEST_SQUARE
+    return array.ndim > 2  # a matrix is one picture only if the user says so
+
+
+def _best_of(pictures: list[Reading], origin: str) -> Reading:
+    least = min(r.roughness for r in pictures)
+    best = [r for r in pictures if r.roughness < least + 0.1]
+    by_unit = {r.unit: r for r in best}
+    if "row" in by_unit and "column" in by_unit:
+        raise InputError(
+            f"{origin} may hold {by_unit['row']}, or {by_unit['column']}. Choose with "
+            f"{_SHAPE_OPTION}, or give a name for each face with --labels FILE."
+        )
+    if len(best) == 1:
+        return best[0]
+    # Frames of a video are alike too, so along every axis. Faces are then the least oblong way.
+    return min(
+        best, key=lambda r: (r.lies_sideways, max(r.shape) > 2 * min(r.shape), len(set(r.shape)))
     )
 
 
-def check_stack(faces: NDArray[Any], shape: tuple[int, int] | None, origin: str) -> None:
-    if faces.ndim not in (3, 4) or (faces.ndim == 4 and faces.shape[3] > 4):
+def _shape_request(
+    readings: list[Reading],
+    pictures: list[Reading],
+    array: NDArray[Any],
+    origin: str,
+    shape: Shape | None,
+) -> InputError:
+    problem = "which does not give the size of a face"
+    if shape and any(r.shape == shape for r in readings):
+        problem = f"and comes out sheared or sideways at {_size(shape)}"
+    elif shape:
+        problem = f"which holds no faces of that size ({_size(shape)} is {math.prod(shape)} values)"
+    message = f"{origin} has shape {array.shape}, {problem}."
+    pictures = [r for r in pictures if not r.lies_sideways]
+    best = min(pictures, key=lambda r: (not r.order, r.roughness), default=None)
+    fitting = [r for r in readings if r.shape != shape and (not best or len(r) == len(best))]
+    if sizes := list(dict.fromkeys(_size(r.shape) for r in [best, *fitting] if r is not None)):
+        message += f" Sizes that would fit: {', '.join(sizes[:12])}."
+    if best is None:
+        return InputError(
+            f"{message} It does not look like pictures at any usual size. If it does hold faces, "
+            f"give their size with {_SHAPE_OPTION}."
+        )
+    remedy = "Swap the two numbers of" if shape == best.shape[::-1] else "Give that size with"
+    return InputError(f"{message} It looks like {best}. {remedy} {_SHAPE_OPTION}.")
+
+
+def are_colours(
+    triples: Sequence[NDArray[Any]] | NDArray[Any],
+    origin: str,
+    counts: Collection[int],
+    per_person: int | None,
+) -> bool:
+    """Whether each (3, height, width) is the red, green and blue of one photo, or three photos.
+
+    The colours of one photo have their edges in the same places, and different photos do not.
+    """
+    if 3 * len(triples) in counts:
+        return False
+    sample = [np.asarray(triple, np.float32) for triple in triples[:: len(triples) // 32 + 1]]
+    with np.errstate(all="ignore"):
+        edges = [np.diff(triple, axis=1).reshape(3, -1) for triple in sample]
+        agreement = float(np.median([np.corrcoef(each).min() for each in edges]))
+    if not 0.65 <= agreement <= 0.85:
+        return not agreement < 0.65
+    if per_person or len(triples) in counts:
+        return per_person != 3
+    raise InputError(
+        f"{origin} may hold {counted(len(triples), 'face')} in colour, or three grey photos of "
+        f"each of {counted(len(triples), 'person', 'people')}. For three photos, give --labels 3. "
+        f"For colour, give --labels FILE with {counted(len(triples), 'name')}, or save it as grey."
+    )
+
+
+def could_be_rows(rows: NDArray[Any]) -> bool:
+    """Whether the rows of a matrix look like flattened pictures, of any usual size."""
+    return any(r.shows_pictures for r in _unflattened(Reading(rows[None], False, False), False, ()))
+
+
+def holds_rows(array: NDArray[Any], shape: Shape) -> bool:
+    """Whether it is flattened faces, and not a photo that happens to be as wide as one is long."""
+    if array.ndim != 2 or array.shape[1] != math.prod(shape):
+        return False
+    if not len(array) or not Reading(array[None, None], False, False).shows_pictures:
+        return True
+    return could_be_rows(array)
+
+
+def unflatten(rows: NDArray[Any], shape: Shape | None, origin: str) -> NDArray[Any]:
+    """(n, pixels) in row-major order, as (n, height, width). Without a shape they are square."""
+    side = math.isqrt(rows.shape[1])
+    square = [(side, side)] if side >= _SMALLEST_SQUARE else []
+    readings = _unflattened(Reading(rows[None], False, False), False, [shape] if shape else square)
+    reading = _choose([r for r in readings if r.usual_order], rows, origin, shape, square)
+    return np.asarray(reading.faces[0])
+
+
+def check_stack(faces: NDArray[Any], shape: Shape | None, origin: str) -> None:
+    if faces.ndim not in (3, 4) or faces.shape[3:] > (4,):
         raise InputError(
             f"{origin} has shape {faces.shape}. Give faces as (n, pixels), (n, height, width) "
             "or (n, height, width, 3 or 4)."
         )
     if shape and faces.shape[1:3] != shape:
         raise InputError(
-            f"The faces in {origin} are {faces.shape[2]}x{faces.shape[1]}, not "
-            f"{shape[1]}x{shape[0]}. Leave out the shape, which only flattened faces need."
+            f"The faces in {origin} are {faces.shape[2]}x{faces.shape[1]}, not {_size(shape)}. "
+            "Leave out the shape, which only flattened faces need."
         )
-
-
-def unflatten(
-    rows: NDArray[Any], shape: tuple[int, int] | None, origin: str, *, column_major: bool = False
-) -> NDArray[Any]:
-    """(n, pixels) as (n, height, width)."""
-    pixels = rows.shape[1]
-    side = math.isqrt(pixels)
-    if shape is None and (side * side != pixels or side < _SMALLEST_SIDE):
-        raise InputError(
-            f"The faces in {origin} have {pixels} values each, which is no square face. "
-            "Give their size with --shape WxH (shape=(h, w) in Python)."
-        )
-    height, width = shape or (side, side)
-    if height * width != pixels or height < 1:
-        raise InputError(
-            f"The faces in {origin} have {pixels} values each, but {width}x{height} is "
-            f"{height * width}. Correct --shape WxH (shape=(h, w) in Python)."
-        )
-    run, runs = (height, width) if column_major else (width, height)
-    if min(run, runs) > 1 and _roughness(rows, runs) < _roughness(rows, run) / 2:
-        raise InputError(
-            f"The faces in {origin} come out sheared at {width}x{height}, but not at "
-            f"{height}x{width}. Swap the two numbers: --shape is WxH, and shape= is (h, w)."
-        )
-    faces = rows.reshape(len(rows), runs, run)
-    return faces.transpose(0, 2, 1) if column_major else faces
-
-
-def holds_rows(array: NDArray[Any], shape: tuple[int, int]) -> bool:
-    """Whether it is flattened faces, and not a photo that happens to be as wide as one is long."""
-    if array.ndim != 2 or array.shape[1] != shape[0] * shape[1]:
-        return False
-    # Along a photo's row, pixels differ ever more. Along a face's, they come round again.
-    photo = shape[1] > 3 and _roughness(array, shape[1]) > 1.1 * _roughness(array, shape[1] // 2)
-    return not photo
-
-
-def _roughness(rows: NDArray[Any], run: int) -> float:
-    """How much values differ from those `run` further on: little, if they are neighbours."""
-    sample = rows[:: len(rows) // 20 + 1].astype(np.float64)
-    with np.errstate(all="ignore"):  # NaN and infinity are refused when the face is read
-        return float(np.abs(sample[:, run:] - sample[:, :-run]).mean())

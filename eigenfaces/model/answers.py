@@ -25,7 +25,7 @@ def recogniser_of(model: Trained) -> tuple[Recogniser, Calibration]:
     if recogniser is None or calibration is None:
         raise InputError(
             "The model was trained on faces without names, so it cannot tell people apart. "
-            "Train it on a folder for each person."
+            "Train it on a folder for each person, or with --labels FILE or --labels COUNT."
         )
     return recogniser, calibration
 

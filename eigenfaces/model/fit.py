@@ -84,7 +84,7 @@ def fit(
     if fitting.method.limits.needs_names and not training.names:
         raise InputError(
             f"{options.method} learns what tells people apart, and the faces have no names. "
-            "Give each person a folder, or use another method."
+            "Give each person a folder, use --labels FILE or --labels COUNT, or use another method."
         )
     if strangers is not None:
         strangers = without_known(strangers, training)

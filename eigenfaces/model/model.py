@@ -22,6 +22,7 @@ from eigenfaces.errors import InputError
 from eigenfaces.files import PathLike, real_path
 from eigenfaces.io.entries import Entry, ImageSource
 from eigenfaces.io.images import read_grey
+from eigenfaces.io.labels import Labels
 from eigenfaces.model import answers, people, projection, summary, verification
 from eigenfaces.model.fit import Trained
 from eigenfaces.model.locking import check_enrolled, locked, stamp
@@ -267,7 +268,9 @@ class Model(Trained):
             self._become(people.remove(self, names))
             return before - len(self.training)
 
-    def load_faces(self, data: Data, strict: bool = False, detect: str = "auto") -> Faces:
+    def load_faces(
+        self, data: Data, strict: bool = False, detect: str = "auto", labels: Labels | None = None
+    ) -> Faces:
         """Read any data set, and crop its faces as the training faces were cropped.
 
         Parameters
@@ -277,12 +280,14 @@ class Model(Trained):
             Raise an error for an image that cannot be used, and do not skip it.
         detect : "auto", "always" or "never"
             Whether to search for a face. "never" takes any picture whole, with or without one.
+        labels : sequence, path or int, optional
+            Names in place of the data's own, as in `train`.
 
         Returns
         -------
         Faces
         """
-        listing = list_data(data, crop_shape=self.shape)
+        listing = list_data(data, labels, crop_shape=self.shape)
         return one_face_each(listing, self._cropping(detect), strict, remedy=OR_WHOLE)
 
     def _cropping(self, detect: str) -> Cropping:

@@ -10,11 +10,12 @@ import numpy as np
 
 from eigenfaces.arrays import Shape
 from eigenfaces.datasets.faces import Faces
-from eigenfaces.datasets.listing import Data, list_data
+from eigenfaces.datasets.listing import ARCHIVE, Data, list_data
 from eigenfaces.datasets.reading import one_face_each, without_non_faces
 from eigenfaces.datasets.training_set import TrainingSet
 from eigenfaces.errors import InputError
-from eigenfaces.io.entries import Listing
+from eigenfaces.io.entries import Entry, Listing
+from eigenfaces.io.layout import label_by_whole_name
 from eigenfaces.io.names import clean_name, composed
 from eigenfaces.model.answers import recogniser_of
 from eigenfaces.model.fit import Trained, fit, skipped_images
@@ -50,18 +51,18 @@ def of_one_person(
     name: str, images: Data, crop_shape: Shape, shape: Shape | None = None
 ) -> Listing:
     """The images under the person's name, unless the data itself names several people."""
-    name, paths = clean_name(name), images if isinstance(images, list | tuple) else [images]
+    name, given = clean_name(name), images if isinstance(images, list | tuple) else [images]
     listing = list_data(images, shape=shape, crop_shape=crop_shape, probes=True)
-    own_folders = []
-    for path in (each for each in paths if isinstance(each, str | os.PathLike)):
-        if not Path(path).exists():
+    paths = [Path(each) for each in given if isinstance(each, str | os.PathLike)]
+    for path in paths:
+        if not path.exists():
             raise InputError(f"{path} does not exist. Check the path.")
-        if _is_called(path, name):  # its subfolders are then occasions, and not people
-            own_folders.append(Path(path))
-    elsewhere = [
-        e for e in listing.entries if not any(map(Path(e.location).is_relative_to, own_folders))
-    ]
-    names = sorted({entry.label for entry in elsewhere if entry.label})
+    # In a folder that is called after the person, subfolders are occasions and not people.
+    own = [path for path in paths if _is_called(path, name)]
+    others = [e for e in listing.entries if not any(map(Path(e.location).is_relative_to, own))]
+    names = sorted({entry.label for entry in others if entry.label})
+    if not names:
+        names = _people_beside(name, [e for e in others if Path(e.location) not in paths])
     if len(names) > 1:
         raise InputError(
             f"There seem to be {len(names)} people's names in the images, such as {names[0]} and "
@@ -77,11 +78,19 @@ def of_one_person(
     return replace(listing, entries=entries)
 
 
-def _is_called(path: str | os.PathLike[str], name: str) -> bool:
-    """Whether a folder has this name, or a file has it before its ending."""
-    whole = Path(path).resolve()
-    called = whole.name if whole.is_dir() else whole.stem.removesuffix(".tar")
+def _is_called(path: Path, name: str) -> bool:
+    """Whether a folder has this name, or an archive has it before its extension."""
+    called = path.resolve().name if path.is_dir() else ARCHIVE.sub("", path.name)
     return composed(called).casefold() == name.casefold()
+
+
+def _people_beside(name: str, entries: list[Entry]) -> list[str]:
+    """The names in a folder such as Ann.jpg, Ben.jpg, if `name` is one. Beach.jpg is nobody."""
+    listing = label_by_whole_name(entries)
+    names = {str(entry.label) for entry in listing.entries} if listing else set()
+    if name.casefold() not in map(str.casefold, names):
+        return []
+    return [name, *sorted(other for other in names if name.casefold() not in other.casefold())]
 
 
 def _warnings(model: Trained, faces: Faces, name: str) -> list[str]:

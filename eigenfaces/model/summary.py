@@ -105,7 +105,10 @@ def _on_the_method(model: Trained) -> list[str]:
 def _on_the_threshold(model: Trained) -> list[str]:
     calibration = model.calibration
     if calibration is None:
-        return ["The faces have no names, so the model can do everything but name them."]
+        return [
+            "The faces have no names, so the model can do everything but name them.",
+            "For names, train with --labels FILE (one a face) or --labels COUNT (faces a person).",
+        ]
     better = "three or more people with two or more photos each, or --strangers"
     if calibration.threshold is None:
         return [

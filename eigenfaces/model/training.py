@@ -1,6 +1,6 @@
 """From a user's data to a model: load the faces, then fit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from eigenfaces.datasets.reading import one_face_each, without_non_faces
 from eigenfaces.datasets.training_set import TrainingSet
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Listing
+from eigenfaces.io.labels import Labels
 from eigenfaces.model.fit import fit, memory_needed, skipped_images, without_known
 from eigenfaces.model.model import Model
 from eigenfaces.recognition.calibration import FEWEST_STRANGERS
@@ -24,7 +25,7 @@ from eigenfaces.text import counted
 
 def train(
     data: Data,
-    labels: Iterable[object] | None = None,
+    labels: Labels | None = None,
     *,
     method: str = DEFAULT_METHOD,
     k: K = None,
@@ -47,8 +48,9 @@ def train(
     ----------
     data : path, Faces, array or sequence of images
         A folder with a folder for each person, or anything else that `load_faces` takes.
-    labels : sequence, optional
-        A name for each face, in place of the data's own.
+    labels : sequence, path or int, optional
+        Names in place of the data's own: one for each face, a file of them, or the number of faces
+        that each person has, in order.
     method : str
         How faces are recognised: "robust", "eigenfaces" for the textbook method, or another of
         those that `eigenfaces methods` lists. Every model also holds the pixel eigenfaces.

@@ -11,6 +11,7 @@ from eigenfaces.datasets.reading import nothing_usable, read_faces
 from eigenfaces.detection.cropping import Face
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Entry, Listing, problem
+from eigenfaces.io.labels import Labels
 from eigenfaces.model.answers import name_faces
 from eigenfaces.model.model import Model
 from eigenfaces.model.results import Recognition
@@ -36,10 +37,14 @@ class Probes:
     notes: list[str]  # for the user alone, as they give paths on this machine
 
 
-def list_probes(data: Data, crop_shape: Shape, shape: Shape | None = None) -> Listing:
+def list_probes(
+    data: Data, crop_shape: Shape, shape: Shape | None = None, labels: Labels | None = None
+) -> Listing:
     """The images, with their names if they have any. Of split data, the half for testing."""
     listing = list_data(data, shape=shape, crop_shape=crop_shape, probes=True)
-    return listing.test or listing
+    if labels is None:
+        return listing.test or listing
+    return list_data(listing.test or data, labels, shape=shape, crop_shape=crop_shape, probes=True)
 
 
 def read_probes(model: Model, listing: Listing, most: int, strict: bool) -> Probes:

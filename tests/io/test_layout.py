@@ -129,7 +129,6 @@ def test_brackets_may_be_the_counter(make):
         "ada_1.png bob_1.png eve_1.png",
         "ada_1.png ada_2.png ada_3.png",
         "ada_1.png ada_2.png bob_1.png mean.png",
-        "ada.lovelace.png ada.yonath.png alan.turing.png",
         "s1.png s1.jpg s2.png",
     ],
 )

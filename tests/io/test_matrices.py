@@ -124,15 +124,15 @@ def test_centred_faces_are_shifted_back(tmp_path, faces):
 @pytest.mark.parametrize(
     ("variables", "cause"),
     [
-        ({"x": np.zeros((6, 400)), "y": np.zeros(5)}, "5 labels in 'y'"),
-        ({"x": np.zeros((6, 400)), "y": np.array(NAMES, object)}, "pickled"),
-        ({"x": np.zeros((6, 400)), "age": NUMBERS, "who": NUMBERS}, "any of age, who"),
-        ({"x": np.zeros((256, 256))}, "one face or many"),
+        ({"x": None, "y": np.zeros(5)}, "5 labels in 'y'"),
+        ({"x": None, "y": np.array(NAMES, object)}, "pickled"),
+        ({"x": None, "age": NUMBERS, "who": NUMBERS}, "any of age, who"),
+        ({"x": np.zeros((256, 256))}, "does not look like pictures"),
         ({"y": NUMBERS}, "no matrix of faces"),
     ],
 )
-def test_unclear_matrices_are_refused(tmp_path, variables, cause):
-    np.savez(tmp_path / "a.npz", **variables)
+def test_unclear_matrices_are_refused(tmp_path, faces, variables, cause):
+    np.savez(tmp_path / "a.npz", **{k: faces if v is None else v for k, v in variables.items()})
     with pytest.raises(InputError, match=cause):
         list_data(tmp_path / "a.npz")
 

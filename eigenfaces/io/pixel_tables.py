@@ -1,0 +1,172 @@
+"""Read a text table with a face's pixels in each row, as Kaggle's data sets come.
+
+The pixels have a column each, or share one cell with spaces between them.
+"""
+
+import re
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenfaces.arrays import Shape
+from eigenfaces.errors import InputError
+from eigenfaces.io.formats import IMAGE_SUFFIX
+from eigenfaces.io.limits import MAX_MATRIX_BYTES
+from eigenfaces.io.matrix_files import Variables
+from eigenfaces.io.stacks import FEWEST_PIXELS, could_be_rows
+from eigenfaces.io.tables import (
+    Row,
+    as_label,
+    counts_rows,
+    headed_as_names,
+    is_number,
+    open_text,
+    split_rows,
+)
+
+_NUMBERS = re.compile(rf"(?<![\d.])(?:\d[-+.\deE]*+[-+. \t,;|\"]++){{{FEWEST_PIXELS}}}")
+_PIXEL_HEADING = re.compile(r"(?!unnamed).*\d.*", re.IGNORECASE)  # "0", "pixel7" or "3x14"
+
+
+def is_pixel_table(path: str) -> bool:
+    return _first_line_of_pixels(path) is not None
+
+
+def _first_line_of_pixels(path: str) -> str | None:
+    with open_text(path, MAX_MATRIX_BYTES) as file:
+        for line in filter(_NUMBERS.search, [file.readline(2**22) for _ in range(20)]):
+            # A list may give each image many numbers too, such as its landmarks.
+            cells = re.split(r'[\s,;|"]+', line)
+            images = [Path(path).parent / cell for cell in cells if IMAGE_SUFFIX.search(cell)]
+            return None if images and (len(cells) < 256 or images[0].is_file()) else line
+    return None
+
+
+def load_pixel_table(path: str, shape: Shape | None) -> tuple[Variables, list[str]]:
+    """The pixels and the other columns as variables, and which of those holds names, if any."""
+    line = _first_line_of_pixels(path) or ""
+    separator = next((each for each in "\t;|," if each in line), " ")
+    with open_text(path, MAX_MATRIX_BYTES) as file:
+        pixels, header, others = _parse(split_rows(file, separator), path)
+    columns = {column: [as_label(cell) for cell in cells] for column, cells in others.items()}
+    first, last = (0, 0) if header.cells and columns else _label_columns(pixels, shape, path)
+    for column in (*range(first), *range(pixels.shape[1] - last, pixels.shape[1])):
+        columns[column + len(others)] = [str(int(value)) for value in pixels[:, column]]
+
+    variables = {"pixels": pixels[:, first : pixels.shape[1] - last]}
+    variables |= {header[c] or f"column {c + 1}": np.array(cells) for c, cells in columns.items()}
+    named = headed_as_names(header, list(columns))
+    if not named:  # a column of emotions or ages is no names, so only one with no heading may be
+        named = [c for c in columns if not counts_rows(columns[c]) and not _says_what(header[c])]
+        named = named if len(named) == 1 else []
+    if not named:
+        return variables, []
+    title = header.joined(named) or f"column {named[0] + 1}"
+    names = zip(*(columns[column] for column in named), strict=True)
+    return variables | {title: np.array([" ".join(parts) for parts in names])}, [title]
+
+
+def _says_what(heading: str) -> bool:
+    return bool(heading) and not is_number(heading) and heading.lower() not in ("y", "id")
+
+
+def _parse(rows: Any, path: str) -> tuple[NDArray[Any], Row, dict[int, list[str]]]:
+    """The pixels, the header if there is one, and the cells of each other column."""
+    header = Row(0, [])
+    for first in rows:
+        if _has_pixels(first) and not _is_wide_header(first):
+            break
+        header = first
+    else:
+        raise InputError(f"{path} has no rows of pixels. Check the file.")
+    width = first.filled()[-1] + 1
+    if len(header.cells) < width or len(header.filled()) < width - 1:
+        header = Row(0, [])  # that was a title
+    if width < FEWEST_PIXELS:
+        in_pixels = [max(range(width), key=lambda column: len(first[column]))]
+    elif header.cells:
+        in_pixels = [c for c in range(width) if _PIXEL_HEADING.fullmatch(header[c])]
+    if width >= FEWEST_PIXELS and (not header.cells or len(in_pixels) < FEWEST_PIXELS):
+        in_pixels = [c for c in range(width) if is_number(first[c])]
+    others: dict[int, list[str]] = {c: [] for c in sorted(set(range(width)) - set(in_pixels))}
+
+    faces: list[NDArray[Any]] = []
+    for row in chain([first], rows):
+        if row.cells == header.cells or (row[0].startswith("#") and not _has_pixels(row)):
+            continue
+        faces.append(_values(row, in_pixels, path))
+        if len(faces[-1]) != len(faces[0]) or any(row.cells[max(width, len(header.cells)) :]):
+            raise InputError(
+                f"Line {row.line} of {path} has more or fewer values than line {first.line}. "
+                "Give every face the same number of pixels."
+            )
+        for column, cells in others.items():
+            cells.append(row[column])
+    return np.stack(faces), header, others
+
+
+def _has_pixels(row: Row) -> bool:
+    return len(row.filled()) >= FEWEST_PIXELS or any(map(_NUMBERS.search, row.cells))
+
+
+def _is_wide_header(row: Row) -> bool:
+    """Whether it has a heading for each pixel. pandas numbers them, where nothing else is given."""
+    middle = row.cells[8:40]
+    if len(row.cells) < FEWEST_PIXELS or not all(map(str.isdecimal, middle)):
+        return len(row.cells) >= FEWEST_PIXELS and not any(map(is_number, middle))
+    return abs(int(middle[0]) - 8) <= 8 and set(np.diff(list(map(int, middle)))) == {1}
+
+
+def _values(row: Row, columns: list[int], path: str) -> NDArray[Any]:
+    cells = [row[column] for column in columns]
+    if len(cells) == 1:
+        cells = cells[0].strip("[]").replace(", ", " ").split()
+    try:
+        values = np.array([cell.replace(",", ".") for cell in cells], np.float32)
+    except ValueError:
+        wrong = next(cell for cell in cells if not is_number(cell))
+        raise InputError(
+            f"Line {row.line} of {path} has {repr(wrong[:20]) if wrong else 'nothing'} where a "
+            "pixel should be. Correct or remove that line."
+        ) from None
+    with np.errstate(invalid="ignore"):
+        small = values.astype(np.uint8)
+    return small if np.array_equal(small, values) else values  # a quarter of the memory
+
+
+def _label_columns(values: NDArray[Any], shape: Shape | None, path: str) -> tuple[int, int]:
+    """How many of the first and of the last columns are no pixels, where no header tells."""
+    width = values.shape[1]
+    for extra in (0, 1, 2):
+        splits = [(first, extra - first) for first in range(extra + 1)]
+        fits = shape is not None and shape[0] * shape[1] == width - extra
+        if fits or any(could_be_rows(values[:, first : width - last]) for first, last in splits):
+            break
+    else:
+        return 0, 0
+
+    def outside(split: tuple[int, int]) -> NDArray[np.float64]:
+        return np.hstack([values[:, : split[0]], values[:, width - split[1] :]]).astype(float)
+
+    def jump_at_the_ends(split: tuple[int, int]) -> float:
+        """A label that is left among the pixels is unlike its neighbour."""
+        first, last = split[0], width - split[1] - 1
+        ends, neighbours = values[:, [first, last]], values[:, [first + 1, last - 1]]
+        return float(np.abs(ends.astype(float) - neighbours).mean(axis=0).max())
+
+    splits = sorted((s for s in splits if not (outside(s) % 1).any()), key=jump_at_the_ends)
+    if len(splits) == 1 or (
+        splits and jump_at_the_ends(splits[0]) < jump_at_the_ends(splits[1]) / 2
+    ):
+        return splits[0]
+    # Labels mostly come in rising order, and a column of pixels never does.
+    rising = [s for s in splits if (np.diff(outside(s), axis=0) >= 0).all() and np.ptp(outside(s))]
+    if len(rising) == 1 and len(values) >= 8:
+        return rising[0]
+    raise InputError(
+        f"Each row of {path} has {width - extra} pixels and {extra} more, which may be at its "
+        "start or its end. Add a header row that numbers the pixels and calls the names 'label'."
+    )
