@@ -60,8 +60,8 @@ def test_same_page_twice_and_no_network(model, probes, tmp_path):
     assert text == (tmp_path / "b").read_text("utf-8")
     assert 'http-equiv="Content-Security-Policy" content="default-src \'none\';' in text
     assert "://" not in text
-    (tmp_path / "ordinary").touch()
-    assert (tmp_path / "a").stat().st_mode == (tmp_path / "ordinary").stat().st_mode
+    (tmp_path / "private").touch(0o600)
+    assert (tmp_path / "a").stat().st_mode == (tmp_path / "private").stat().st_mode
 
 
 def test_large_model_shows_a_stated_subset_within_the_limit(orl, tmp_path, monkeypatch):
