@@ -1,7 +1,6 @@
 """Name the faces of a data set from outside it: by a sequence, a file of labels or a count."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
@@ -41,8 +40,8 @@ def read_labels(path: str) -> list[object]:
     )
     if not rows:
         raise InputError(f"{path} has no labels. Write one name a line, in the faces' order.")
-    if all(re.fullmatch(r"\d\S*(\s+\d\S*)*", row.joined(row.filled())) for row in rows):
-        rows = [Row(row.line, " ".join(row.cells).split()) for row in rows]  # numbers, spaced
+    if len(rows) == len(rows[0].cells) == 1 and all(map(is_number, rows[0][0].split())):
+        rows = [Row(rows[0].line, rows[0][0].split())]  # one line of numbers, with spaces between
     if len(rows) == 1:
         return [as_label(cell) for cell in rows[0].cells if cell]
     if any(IMAGE_SUFFIX.search(cell) for cell in rows[-1].cells):

@@ -52,7 +52,7 @@ def load_pixel_table(path: str, shape: Shape | None) -> tuple[Variables, list[st
     with open_text(path, MAX_MATRIX_BYTES) as file:
         pixels, header, others = _parse(split_rows(file, separator), path)
     columns = {column: [as_label(cell) for cell in cells] for column, cells in others.items()}
-    first, last = (0, 0) if header.cells and columns else _label_columns(pixels, shape, path)
+    first, last = (0, 0) if headed_as_names(header, list(columns)) else _label_columns(pixels, shape, path)
     for column in (*range(first), *range(pixels.shape[1] - last, pixels.shape[1])):
         columns[column + len(others)] = [str(int(value)) for value in pixels[:, column]]
 

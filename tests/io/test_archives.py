@@ -1,4 +1,5 @@
 import shutil
+import stat
 import sys
 import tarfile
 import zipfile
@@ -86,3 +87,55 @@ def test_a_damaged_zip_member_is_named(tmp_path, orl):
     path.write_bytes(path.read_bytes().replace(raster, raster[::-1]))
     with pytest.raises(InputError, match=r"a.zip/1.pgm is damaged"):
         read_grey(list_data(path).entries[0].source)
+
+
+@pytest.mark.parametrize("damage", ["flipped", "zeroed", "cut at a header", "cut in a header"])
+def test_a_tar_never_loses_its_rest_silently(tmp_path, orl_folder, damage):
+    path = pack(orl_folder / "s1", "tar", tmp_path)
+    with tarfile.open(path) as archive:
+        start = archive.getmembers()[5].offset
+    before, header, after = (
+        path.read_bytes()[a:b] for a, b in [(0, start), (start, start + 512), (start + 512, None)]
+    )
+    rest = {
+        "flipped": bytes([header[0] ^ 1]) + header[1:] + after,
+        "zeroed": bytes(512) + after,
+        "cut at a header": b"",
+        "cut in a header": header[:100],
+    }
+    path.write_bytes(before + rest[damage])
+    with pytest.raises(InputError, match="cannot be read as an archive"):
+        list_data(path)
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar"])
+def test_links_to_files_links_and_folders(tmp_path, orl, orl_folder, kind):
+    path, photo = tmp_path / f"a.{kind}", orl_folder / "s1" / "1.png"
+    links = {"A/2.png": "1.png", "A/3.png": "../B/2.png", "B": "A", "A/up": ".."}
+    links |= {"A/out.png": "../../A/1.png", "A/round.png": "round.png"}
+    if kind == "zip":
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.write(photo, "A/1.png")
+            for name, target in links.items():
+                info = zipfile.ZipInfo(name)
+                info.external_attr = stat.S_IFLNK << 16
+                archive.writestr(info, target)
+    else:
+        with tarfile.open(path, "w") as archive:
+            archive.add(photo, "A/1.png")
+            for name, target in links.items():
+                info = tarfile.TarInfo(name)
+                info.type, info.linkname = tarfile.SYMTYPE, target
+                archive.addfile(info)
+    listing = list_data(path)
+    assert [e.name for e in listing.entries] == [f"{p}/{n}.png" for p in "AB" for n in (1, 2, 3)]
+    assert_array_equal([read_grey(e.source).pixels for e in listing.entries], [orl[0, 0]] * 6)
+    assert {"out.png", "round.png"} <= {Path(skip.location).name for skip in listing.skipped}
+
+
+def test_deflate64_is_named(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("1.png", b"packed")
+        archive.getinfo("1.png").compress_type = 9
+    with pytest.raises(InputError, match=r"Deflate64.*Unpack it"):
+        list_data(tmp_path / "a.zip")

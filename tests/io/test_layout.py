@@ -9,6 +9,7 @@ from PIL import Image
 from eigenfaces.datasets.listing import list_data
 from eigenfaces.errors import InputError
 from eigenfaces.io.names import clean_name
+from eigenfaces.model.people import of_one_person
 
 
 @pytest.fixture
@@ -99,6 +100,8 @@ def test_flat_halves_share_a_rule(make):
         ("s12_4.pgm s12_5.pgm s2_4.pgm", "s2 s12 s12"),
         ("User.3.17.jpg User.3.18.jpg User.4.1.jpg", "User.3 User.3 User.4"),
         ("ada.happy ada.sad bob.happy bob.sad", "ada ada bob bob"),
+        ("Ann.jpg Ben.jpg Ben2.jpg", "Ann Ben Ben"),
+        ("known/ada.lovelace.png known/ada.yonath.png", "ada.lovelace ada.yonath"),
         ("ada1.png ada2.png bob1.png", "ada ada bob"),
     ],
 )
@@ -178,3 +181,37 @@ def test_nothing_usable(tmp_path):
 @pytest.mark.parametrize("name", ["absent.png", "absent.zip", "", "x" * 5000])
 def test_a_probe_named_outright_is_always_an_entry(name):
     assert [entry.location for entry in list_data(name, probes=True).entries] == [name]
+
+
+def test_plain_words_are_no_names_among_probes_or_in_a_persons_folder(make):
+    folder = make("Ada/beach.png", "Ada/party.png")
+    assert labels(list_data(folder)) == ["Ada", "Ada"]
+    assert labels(list_data(folder / "Ada", probes=True)) == [None, None]
+    assert labels(of_one_person("Eve", folder / "Ada", (112, 92))) == ["Eve", "Eve"]
+
+
+def test_only_a_folder_or_archive_of_that_very_name_is_one_person(make):
+    occasions = ["a/1.png", "b/1.png"]
+    folders = ["J. Smith", "Ada.and.friends"]
+    top = make(*(f"{f}/{o}" for f in folders for o in occasions), "flat/Ada.png", "flat/Ben.png")
+    archive = shutil.make_archive(top / "J. Smith", "gztar", top, "J. Smith")
+    for images in (top / "J. Smith", archive):
+        assert labels(of_one_person("J. Smith", images, (112, 92))) == ["J. Smith"] * 2
+    (top / "Ada.csv").write_text("flat/Ada.png,Ada\nflat/Ben.png,Ben")
+    for images in ("Ada.and.friends", "Ada.csv", "flat"):
+        with pytest.raises(InputError, match="2 people's names"):
+            of_one_person("Ada", top / images, (112, 92))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs long paths")
+def test_a_folder_deeper_than_pythons_recursion_limit(tmp_path, orl_folder):
+    folders = [tmp_path / ("d/" * depth) for depth in range(1, 1201)]
+    for folder in folders:
+        folder.mkdir()
+    photo = shutil.copy(orl_folder / "s1" / "1.png", folders[-1])
+    try:
+        assert [entry.location for entry in list_data(tmp_path).entries] == [photo]
+    finally:  # pytest's own clearing up is recursive
+        (folders[-1] / "1.png").unlink()
+        for folder in reversed(folders):
+            folder.rmdir()

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+import zlib
 
 import numpy as np
 import pytest
@@ -83,7 +84,16 @@ def test_a_huge_matlab_matrix(tmp_path):
     assert "limit of 16 GiB" in read_under_cap(tmp_path / "a.mat")
 
 
+def test_a_cell_array_that_swells(tmp_path):
+    file = io.BytesIO()
+    savemat(file, {"cells": np.array([np.zeros((7, 9)), None], object)[:1]})
+    header, variable = file.getvalue()[:128], file.getvalue()[128:]
+    packed = zlib.compress(struct.pack("=2I", 14, 3 * 2**30) + variable[8:])
+    (tmp_path / "a.mat").write_bytes(header + struct.pack("=2I", 15, len(packed)) + packed)
+    assert "limit of 200 times its size" in read_under_cap(tmp_path / "a.mat")
+
+
 def test_a_huge_list(tmp_path):
-    (tmp_path / "a.csv").touch()
+    (tmp_path / "a.csv").write_text("1.png,Ada\n" * 1000)
     os.truncate(tmp_path / "a.csv", 2**29)
     assert "limit of 0.25 GiB" in read_under_cap(tmp_path / "a.csv")

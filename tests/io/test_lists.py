@@ -84,6 +84,7 @@ def test_bad_rows_are_skipped_and_named(write):
         ("s1/1.png,Ada\ns1/1.png,Bob", "Line 2 .* 'Bob'.* 'Ada'"),
         ('s1/1.png,"Ada\ns2/1.png,Bob', "quote"),
         ("name,photo1,photo2\nAda,s1/1.png,s1/2.png", "Line 2 .* several images"),
+        ("s1/1.png 3 40\ns2/1.png 4 50", "several columns"),
         ("x/1.png,Ada", "listed but missing: 1"),
         ("", "names no image files"),
     ],
@@ -102,3 +103,28 @@ def test_other_encodings_are_told_how_to_save(write, encoding):
 def test_probes_need_no_name_column(write):
     listing = list_data(write("s1/1.png,Ada,31\ns2/1.png,Bob,45"), probes=True)
     assert contents(listing) == [("s1/1.png", None), ("s2/1.png", None)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "s1/1.png 007\ns2/1.png Zoë B",
+        "path label\n./s1/1.png   007\ns2/1.png Zoë B\n",
+        "FOLDER/s1/1.png 007\nFOLDER/s2/1.png Zoë B",
+        "D:\\my work\\s1\\1.png;007\nD:\\my work\\s2\\1.png;Zoë B",
+        "/home/ann/at/s1/1.png 007\n/home/ann/at/s2/1.png Zoë B",
+    ],
+)
+def test_spaces_and_paths_from_elsewhere(write, tmp_path, text):
+    listing = list_data(write(text.replace("FOLDER", tmp_path.name)))
+    assert contents(listing) == [("s1/1.png", "007"), ("s2/1.png", "Zoë B")]
+
+
+def test_paths_from_elsewhere_may_lie_in_one_folder_beside_the_list(write, tmp_path):
+    path = write("/old/at/s1/1.png;0\n/old/at/s2/1.png;1\n/old/at/s2/2.png;1")
+    for person in ("s1", "s2"):
+        shutil.move(tmp_path / person, tmp_path / "att_faces" / person)
+    assert "found by their ends" in list_data(path).notes[0]
+    shutil.copytree(tmp_path / "att_faces", tmp_path / "copy")
+    with pytest.raises(InputError, match=r"may be .*att_faces.* or .*copy"):
+        list_data(path)

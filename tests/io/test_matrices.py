@@ -1,3 +1,4 @@
+import struct
 import sys
 
 import h5py
@@ -167,3 +168,155 @@ def test_labels_in_memory_are_checked(faces, labels, cause):
 def test_a_single_number_is_no_labels(squares, tmp_path):
     savemat(tmp_path / "faces.mat", {"faces": matlab_rows(squares).T, "person": 38})
     assert_holds(list_data(tmp_path / "faces.mat"), squares)
+
+
+@pytest.fixture
+def grid(orl):
+    """Five people with four photos each, at 23x28."""
+    return orl[:5, :4].reshape(5, 4, 28, 4, 23, 4).mean(axis=(3, 5)).astype(np.uint8)
+
+
+def saved(tmp_path, **variables):
+    savemat(tmp_path / "a.mat", variables, do_compression=True)
+    return tmp_path / "a.mat"
+
+
+def cells(items, shape=None):
+    array = np.empty(len(items), object)
+    for index, item in enumerate(items):
+        array[index] = item
+    return array.reshape(shape or (1, -1))
+
+
+def numbered(*counts):
+    return [str(person) for person, count in enumerate(counts, 1) for _ in range(count)]
+
+
+def test_a_square_number_of_faces_is_not_taken_for_the_pixels(tmp_path, orl):
+    tiny = orl.reshape(400, 112, 92)[:, 2:110, 1:91].reshape(400, 12, 9, 10, 9).mean(axis=(2, 4))
+    tiny = tiny.astype(np.uint8)
+    path = saved(tmp_path, dataset=matlab_rows(tiny).T)
+    with pytest.raises(InputError, match=r"would fit: 10x12, 8x15.* 400 faces of 10x12"):
+        list_data(path)
+    with pytest.raises(InputError, match="sheared or sideways at 20x20"):
+        list_data(path, shape=(20, 20))
+    assert_holds(list_data(path, shape=(12, 10)), tiny)
+
+
+@pytest.mark.parametrize("shape", [(50, 400), (50, 20, 20), (400, 5, 10), (20, 20, 5, 10)])
+def test_numbers_that_are_no_pictures_need_a_shape(tmp_path, shape):
+    path = saved(tmp_path, scores=np.random.default_rng(0).random(shape))
+    with pytest.raises(InputError, match="does not look like pictures"):
+        list_data(path)
+    assert len(list_data(path, shape=(20, 20)).entries) == 50
+
+
+@pytest.mark.parametrize("photos", [2, 3, 4])
+def test_an_axis_of_photos_and_an_axis_of_people(tmp_path, grid, photos):
+    grid = grid[:, :photos]
+    faces, people = grid.reshape(-1, 28, 23), numbered(*[photos] * 5)
+    assert_holds(list_data(saved(tmp_path, pose=grid.transpose(2, 3, 1, 0))), faces, people)
+    np.save(tmp_path / "a.npy", grid)
+    assert_holds(list_data(tmp_path / "a.npy"), faces, people)
+    flat = matlab_rows(faces).reshape(5, photos, -1).T
+    for data in (saved(tmp_path, illum=flat), flat):
+        with pytest.raises(InputError, match=f"looks like {5 * photos} faces of 23x28"):
+            list_data(data)
+    assert_holds(list_data(tmp_path / "a.mat", shape=(28, 23)), faces, people)
+
+
+def test_colours_are_told_from_photos_or_asked_about(tmp_path, grid):
+    grey = grid[:, 0]
+    colour = np.stack([grey, grey * 0.8, grey * 0.6], axis=-1).astype(np.uint8)
+    expected = [np.array(Image.fromarray(face).convert("L")) for face in colour]
+    assert_holds(list_data(saved(tmp_path, x=colour.transpose(1, 2, 3, 0))), expected)
+    assert_holds(list_data(saved(tmp_path, x=colour[0])), expected[:1])
+    np.save(tmp_path / "one.npy", colour[0])
+    for options in ({}, {"shape": (28, 23)}, {"crop_shape": (28, 23), "probes": True}):
+        assert_holds(list_data(tmp_path / "one.npy", **options), expected[:1])
+
+    alike = (0.55 * grid[:, 3:] + 0.45 * grid[:, :3]).astype(np.uint8)
+    path = saved(tmp_path, x=alike.transpose(2, 3, 1, 0))
+    with pytest.raises(InputError, match="5 faces in colour, or three grey photos of each of 5"):
+        list_data(path)
+    assert_holds(list_data(path, 3), alike.reshape(15, 28, 23), numbered(*[3] * 5))
+    assert len(list_data(path, list("abcde")).entries) == 5
+
+
+def test_the_size_and_the_counts_may_be_variables(tmp_path, grid):
+    faces = grid.reshape(20, 28, 23)
+    for sizes in ({"n": 28, "m": 23}, {"m": 28, "n": 23}, {"size": [28, 23]}):
+        path = saved(tmp_path, faces=matlab_rows(faces).T, nfaces=[8, 7, 5], person=3, **sizes)
+        assert_holds(list_data(path), faces, numbered(8, 7, 5))
+
+
+def test_upright_faces_in_the_other_order(tmp_path, orl):
+    faces = orl[:, 0, ::2, ::2]
+    path = saved(tmp_path, ff=faces.reshape(40, -1).T)
+    with pytest.raises(InputError, match=r"looks like 40 faces of 46x56, one a column \(row-major"):
+        list_data(path)
+    assert_holds(list_data(path, shape=(56, 46)), faces)
+    assert "on their side" in list_data(path, shape=(46, 56)).notes[0]
+
+
+def test_cell_arrays(tmp_path, grid):
+    faces, names = grid.reshape(20, 28, 23), ["Ann", "Ben", "Cy"]
+    parts, people = np.split(faces, [3, 8]), np.repeat(names, [3, 5, 12]).tolist()
+    assert_holds(list_data(saved(tmp_path, Y=cells(list(faces)))), faces)
+    assert_holds(
+        list_data(saved(tmp_path, c=cells(list(faces), (5, 4)))), faces, numbered(*[4] * 5)
+    )
+    beside = cells([item for pair in zip(faces, people, strict=True) for item in pair], (20, 2))
+    assert_holds(list_data(saved(tmp_path, c=beside)), faces, people)
+    for pack in (
+        lambda p: p.transpose(1, 2, 0),
+        lambda p: cells(list(p)),
+        lambda p: matlab_rows(p).T,
+    ):
+        path = saved(tmp_path, facedat=cells([pack(p) for p in parts]), dirnames=cells(names))
+        assert_holds(list_data(path, shape=(28, 23)), faces, people)
+
+
+def test_structs(tmp_path, grid):
+    faces, people = grid.reshape(20, 28, 23), numbered(*[4] * 5)
+    table = np.empty((5, 4), [("image", object), ("file", object)])
+    table["image"], table["file"] = cells(list(faces), (5, 4)), "1.pgm"
+    assert_holds(list_data(saved(tmp_path, people=table)), faces, people)
+    records = np.empty(20, [("img", object), ("id", object)])
+    records["img"], records["id"] = cells(list(faces))[0], [int(p) for p in people]
+    assert_holds(list_data(saved(tmp_path, s=records)), faces, people)
+    halves = {h: {"X": faces[i::2], "y": people[i::2]} for i, h in enumerate(["train", "test"])}
+    assert_holds(list_data(saved(tmp_path, **halves)).test, faces[1::2], people[1::2])
+
+
+def test_variables_that_only_matlab_reads_are_passed_over(tmp_path, squares):
+    def element(kind, data):
+        return struct.pack("<II", kind, len(data)) + data + bytes(-len(data) % 8)
+
+    path = saved(tmp_path, fea=matlab_rows(squares), gnd=NUMBERS, empty=cells([]), text="Hello")
+    savemat(tmp_path / "inner.mat", {"a": np.ones((6, 1), np.uint32)})
+    texts = b"".join(element(1, text) for text in (b"note", b"MCOS", b"string"))
+    opaque = (
+        element(6, struct.pack("<II", 17, 0)) + texts + (tmp_path / "inner.mat").read_bytes()[128:]
+    )
+    path.write_bytes(path.read_bytes() + element(14, opaque))
+    assert_holds(list_data(path), squares, NAMES)
+
+
+def test_v73_structs_and_empty_cells(tmp_path, faces):
+    with h5py.File(tmp_path / "a.mat", "w", userblock_size=512) as file:
+        file.create_group("people").attrs["MATLAB_class"] = np.bytes_("struct")
+        field = file.create_dataset("people/image", (2, 3), h5py.ref_dtype)
+        for i, face in enumerate(faces):
+            field[i % 2, i // 2] = file.create_dataset(f"#refs#/{i}", data=face.T).ref
+        file["meta"] = np.zeros(2, np.uint64)
+        file["meta"].attrs.update(MATLAB_class=np.bytes_("cell"), MATLAB_empty=1)
+    with (tmp_path / "a.mat").open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+    assert_holds(list_data(tmp_path / "a.mat"), faces, NAMES)
+
+
+def test_lists_of_indices_make_no_halves(tmp_path, squares):
+    order = np.arange(100)
+    path = saved(tmp_path, fea=matlab_rows(squares), gnd=NUMBERS, trainIdx=order, testIdx=order)
+    assert list_data(path).test is None
