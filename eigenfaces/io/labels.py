@@ -13,7 +13,8 @@ from eigenfaces.io.names import clean_labels
 from eigenfaces.io.tables import (
     SEPARATORS,
     Row,
-    as_label,
+    as_labels,
+    counts_rows,
     find_name_columns,
     headed_as_names,
     is_number,
@@ -26,7 +27,7 @@ from eigenfaces.text import counted
 Labels: TypeAlias = Iterable[object] | os.PathLike[str] | int
 
 
-def read_labels(path: str) -> list[object]:
+def read_labels(path: str) -> Sequence[object]:
     """The vector in a matrix file, or the column of names in a text file."""
     if MATRIX_SUFFIX.search(path):
         return list(read_label_vector(path))
@@ -43,15 +44,17 @@ def read_labels(path: str) -> list[object]:
     if len(rows) == len(rows[0].cells) == 1 and all(map(is_number, rows[0][0].split())):
         rows = [Row(rows[0].line, rows[0][0].split())]  # one line of numbers, with spaces between
     if len(rows) == 1:
-        return [as_label(cell) for cell in rows[0].cells if cell]
+        return as_labels([cell for cell in rows[0].cells if cell])
     if any(IMAGE_SUFFIX.search(cell) for cell in rows[-1].cells):
         raise InputError(f"{path} names image files, so it is a list. Give it as the data.")
     start = _rows_above_the_names(rows)
     header, rows = rows[start - 1] if start else Row(0, []), rows[start:]
     columns = find_name_columns(rows, header, path)
-    if not columns:
+    labels = as_labels([row.joined(columns) for row in rows if row.cells != header.cells])
+    only_index = header.cells and counts_rows(labels) and not headed_as_names(header, columns)
+    if not columns or only_index:
         raise InputError(f"{path} has no column of names. Add one, with the heading 'label'.")
-    return [as_label(row.joined(columns)) for row in rows if row.cells != header.cells]
+    return labels
 
 
 def _rows_above_the_names(rows: list[Row]) -> int:

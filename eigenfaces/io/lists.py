@@ -14,7 +14,14 @@ from eigenfaces.io.entries import Entry, Listing, Skipped, encodable
 from eigenfaces.io.formats import IMAGE_SUFFIX
 from eigenfaces.io.names import clean_name, composed
 from eigenfaces.io.paths import Ignored, below, shared_folders
-from eigenfaces.io.tables import SEPARATORS, Row, find_name_columns, open_text, split_rows
+from eigenfaces.io.tables import (
+    SEPARATORS,
+    Row,
+    as_labels,
+    find_name_columns,
+    open_text,
+    split_rows,
+)
 
 _SAMPLE_ROWS = 200
 _SPACE = " "
@@ -163,8 +170,8 @@ def _entries(
 ) -> tuple[list[Entry], list[Skipped]]:
     entries: dict[str, Entry] = {}
     skipped = []
-    for row in rows:
-        cell, name = row[file_column], row.joined(name_columns) if name_columns else None
+    for row, label in zip(rows, as_labels([row.joined(name_columns) for row in rows]), strict=True):
+        cell, name = row[file_column], label if name_columns else None
         if "\n" in cell + (name or ""):
             raise InputError(
                 f"A cell of {path} runs over several lines, up to line {row.line}. "

@@ -4,6 +4,7 @@ The pixels have a column each, or share one cell with spaces between them.
 """
 
 import re
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -19,10 +20,11 @@ from eigenfaces.io.matrix_files import Variables
 from eigenfaces.io.stacks import FEWEST_PIXELS, could_be_rows
 from eigenfaces.io.tables import (
     Row,
-    as_label,
+    as_labels,
     counts_rows,
     headed_as_names,
     is_number,
+    mostly_numbers,
     open_text,
     split_rows,
 )
@@ -47,12 +49,13 @@ def _first_line_of_pixels(path: str) -> str | None:
 
 def load_pixel_table(path: str, shape: Shape | None) -> tuple[Variables, list[str]]:
     """The pixels and the other columns as variables, and which of those holds names, if any."""
-    line = _first_line_of_pixels(path) or ""
-    separator = next((each for each in "\t;|," if each in line), " ")
+    separator = _separator(_first_line_of_pixels(path) or "")
     with open_text(path, MAX_MATRIX_BYTES) as file:
         pixels, header, others = _parse(split_rows(file, separator), path)
-    columns = {column: [as_label(cell) for cell in cells] for column, cells in others.items()}
-    first, last = (0, 0) if headed_as_names(header, list(columns)) else _label_columns(pixels, shape, path)
+    columns = {column: as_labels(cells) for column, cells in others.items()}
+    first, last = (
+        (0, 0) if headed_as_names(header, list(columns)) else _label_columns(pixels, shape, path)
+    )
     for column in (*range(first), *range(pixels.shape[1] - last, pixels.shape[1])):
         columns[column + len(others)] = [str(int(value)) for value in pixels[:, column]]
 
@@ -69,28 +72,33 @@ def load_pixel_table(path: str, shape: Shape | None) -> tuple[Variables, list[st
     return variables | {title: np.array([" ".join(parts) for parts in names])}, [title]
 
 
+def _separator(line: str) -> str:
+    unquoted = re.sub(r'"[^"]*"', "", line)
+    # The comma comes last, since with the other separators it may be a decimal mark.
+    present = [each for each in "\t;|," if each in unquoted]
+    frequent = [each for each in present if unquoted.count(each) >= FEWEST_PIXELS - 1]
+    return (frequent or present or [" "])[0]
+
+
 def _says_what(heading: str) -> bool:
     return bool(heading) and not is_number(heading) and heading.lower() not in ("y", "id")
 
 
-def _parse(rows: Any, path: str) -> tuple[NDArray[Any], Row, dict[int, list[str]]]:
+def _parse(rows: Iterator[Row], path: str) -> tuple[NDArray[Any], Row, dict[int, list[str]]]:
     """The pixels, the header if there is one, and the cells of each other column."""
-    header = Row(0, [])
+    above = []
     for first in rows:
         if _has_pixels(first) and not _is_wide_header(first):
             break
-        header = first
+        above.append(first)
     else:
         raise InputError(f"{path} has no rows of pixels. Check the file.")
     width = first.filled()[-1] + 1
-    if len(header.cells) < width or len(header.filled()) < width - 1:
-        header = Row(0, [])  # that was a title
-    if width < FEWEST_PIXELS:
-        in_pixels = [max(range(width), key=lambda column: len(first[column]))]
-    elif header.cells:
-        in_pixels = [c for c in range(width) if _PIXEL_HEADING.fullmatch(header[c])]
-    if width >= FEWEST_PIXELS and (not header.cells or len(in_pixels) < FEWEST_PIXELS):
-        in_pixels = [c for c in range(width) if is_number(first[c])]
+    # A title is narrower than the table, and a row of units may stand below the header.
+    headers = [row for row in above if len(row.cells) >= width <= len(row.filled()) + 1]
+    with_names = [row for row in headers if headed_as_names(row, range(width))]
+    header = (with_names or headers or [Row(0, [])])[-1]
+    in_pixels = _pixel_columns(first, header, width)
     others: dict[int, list[str]] = {c: [] for c in sorted(set(range(width)) - set(in_pixels))}
 
     faces: list[NDArray[Any]] = []
@@ -105,7 +113,26 @@ def _parse(rows: Any, path: str) -> tuple[NDArray[Any], Row, dict[int, list[str]
             )
         for column, cells in others.items():
             cells.append(row[column])
+    for column, cells in others.items():
+        if len(in_pixels) > 1 and not header.cells and mostly_numbers(cells):
+            raise _no_pixel(first[column], first, path)
     return np.stack(faces), header, others
+
+
+def _pixel_columns(first: Row, header: Row, width: int) -> list[int]:
+    if width < FEWEST_PIXELS:
+        return [max(range(width), key=lambda column: len(first[column]))]
+    headed = [column for column in range(width) if _PIXEL_HEADING.fullmatch(header[column])]
+    if len(headed) >= FEWEST_PIXELS:
+        return headed
+    return [column for column in range(width) if is_number(first[column])]
+
+
+def _no_pixel(cell: str, row: Row, path: str) -> InputError:
+    return InputError(
+        f"Line {row.line} of {path} has {repr(cell[:20]) if cell else 'nothing'} where a number "
+        "should be. Correct or remove that line."
+    )
 
 
 def _has_pixels(row: Row) -> bool:
@@ -114,10 +141,12 @@ def _has_pixels(row: Row) -> bool:
 
 def _is_wide_header(row: Row) -> bool:
     """Whether it has a heading for each pixel. pandas numbers them, where nothing else is given."""
-    middle = row.cells[8:40]
-    if len(row.cells) < FEWEST_PIXELS or not all(map(str.isdecimal, middle)):
-        return len(row.cells) >= FEWEST_PIXELS and not any(map(is_number, middle))
-    return abs(int(middle[0]) - 8) <= 8 and set(np.diff(list(map(int, middle)))) == {1}
+    if len(row.cells) < FEWEST_PIXELS:
+        return False
+    last = row.cells[-40:-8]  # clear of any other columns, which come first or last
+    if not all(map(is_number, last)):
+        return not any(map(is_number, last))
+    return bool((np.diff([float(cell.replace(",", ".")) for cell in last]) == 1).all())
 
 
 def _values(row: Row, columns: list[int], path: str) -> NDArray[Any]:
@@ -127,11 +156,7 @@ def _values(row: Row, columns: list[int], path: str) -> NDArray[Any]:
     try:
         values = np.array([cell.replace(",", ".") for cell in cells], np.float32)
     except ValueError:
-        wrong = next(cell for cell in cells if not is_number(cell))
-        raise InputError(
-            f"Line {row.line} of {path} has {repr(wrong[:20]) if wrong else 'nothing'} where a "
-            "pixel should be. Correct or remove that line."
-        ) from None
+        raise _no_pixel(next(cell for cell in cells if not is_number(cell)), row, path) from None
     with np.errstate(invalid="ignore"):
         small = values.astype(np.uint8)
     return small if np.array_equal(small, values) else values  # a quarter of the memory

@@ -117,13 +117,21 @@ def is_number(cell: str) -> bool:
     return bool(re.fullmatch(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?", cell))
 
 
-def as_label(cell: str) -> str:
-    """A whole number that a program wrote as a float is that number.
+def mostly_numbers(cells: Sequence[str]) -> bool:
+    return sum(map(is_number, cells)) > len(cells) / 2
 
-    >>> as_label("7.000000e+00"), as_label("7.0"), as_label("007")
-    ('7', '7', '007')
+
+def as_labels(cells: Sequence[str]) -> list[str]:
+    """A column as labels. Among numbers, 7.0 is 7, and a mark for a missing value is no label.
+
+    >>> as_labels(["7.000000e+00", "7.0", "007", "NaN"]), as_labels(["Nan", "Ada"])
+    (['7', '7', '007', ''], ['Nan', 'Ada'])
     """
-    if re.fullmatch(r"-?\d{1,15}[.,]0+|-?\d\.\d+e\+[01]\d", cell):
+    return list(map(_as_number, cells) if mostly_numbers(cells) else cells)
+
+
+def _as_number(cell: str) -> str:
+    if re.fullmatch(r"-?\d{1,15}[.,]0+|-?\d(\.\d+)?[eE]\+[01]\d", cell):
         number = float(cell.replace(",", "."))
         return str(int(number)) if number.is_integer() else cell
-    return cell
+    return "" if re.fullmatch(r"nan|n/?a|null|none|-?inf|#.*[!?a]", cell, re.IGNORECASE) else cell

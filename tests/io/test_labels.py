@@ -67,6 +67,8 @@ def test_a_file_may_name_each_numbered_person(tmp_path, orl):
         ("labels.txt", "", "no labels"),
         ("labels.txt", "Eve\nAda\nAda\nBo\nBo", "5 labels, but there are 4 faces.*heading"),
         ("labels.txt", "1.png,Ada\n2.png,Ada\n3.png,Bo\n4.png,Bo", "it is a list"),
+        ("labels.txt", "index,person\n0,\n1,\n2,\n3,", "no column of names"),
+        ("labels.txt", "1\nNaN\n2\n2", "Label 2 .* is empty"),
         ("labels.txt", "Ada,9\nAda,9\nBo,8\nBo,8", "several columns"),
     ],
 )

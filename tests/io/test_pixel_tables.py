@@ -85,3 +85,10 @@ def test_a_row_that_is_cut_short_is_named(tmp_path, faces, row):
     path.write_text(path.read_text()[:-50])
     with pytest.raises(InputError, match="Line 12"):
         list_data(path)
+
+
+def test_a_spoilt_pixel_is_not_taken_for_a_name(tmp_path, faces):
+    path = table(tmp_path / "a.csv", faces, "", "{wide},{name}")
+    path.write_text("n/a," + path.read_text().partition(",")[2])
+    with pytest.raises(InputError, match=r"Line 1 .* 'n/a'"):
+        list_data(path)
