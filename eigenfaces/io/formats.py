@@ -163,6 +163,8 @@ def orientation(image: Image.Image, name: str) -> int:
         return 1  # Pillow turns these itself
     if image.format == "PNG":
         decode(image, name)  # its metadata may come after the pixels
+    if not image.info:
+        return 1
     try:
         value = image.getexif().get(_ORIENTATION)
     except (SyntaxError, ValueError, struct.error):

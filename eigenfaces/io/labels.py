@@ -8,7 +8,8 @@ from typing import TypeAlias
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Listing
 from eigenfaces.io.formats import IMAGE_SUFFIX
-from eigenfaces.io.matrices import MATRIX_SUFFIX, read_label_vector
+from eigenfaces.io.matrices import MATRIX_SUFFIX
+from eigenfaces.io.matrix_files import load_variables
 from eigenfaces.io.names import clean_labels
 from eigenfaces.io.tables import (
     SEPARATORS,
@@ -21,23 +22,37 @@ from eigenfaces.io.tables import (
     open_text,
     split_rows,
 )
+from eigenfaces.io.variables import named_as_labels, vectors_in
 from eigenfaces.text import counted
 
 # A name for each face, the path of a file of them, or the number of faces that each person has.
 Labels: TypeAlias = Iterable[object] | os.PathLike[str] | int
 
+_NO_SEPARATOR = "\x1f"  # a control code that no text has, so each line is one cell
+
 
 def read_labels(path: str) -> Sequence[object]:
     """The vector in a matrix file, or the column of names in a text file."""
-    if MATRIX_SUFFIX.search(path):
-        return list(read_label_vector(path))
+    return _from_matrix(path) if MATRIX_SUFFIX.search(path) else _from_text(path)
+
+
+def _from_matrix(path: str) -> list[object]:
+    vectors = vectors_in(load_variables(path))
+    names = named_as_labels(vectors)[:1] or list(vectors)
+    if len(names) != 1:
+        found = f"several vectors ({', '.join(names)})" if names else "no vector"
+        raise InputError(f"{path} has {found}. Save one label a face, in a vector called 'labels'.")
+    return list(vectors[names[0]])
+
+
+def _from_text(path: str) -> list[str]:
     with open_text(path) as file:
         lines = [line if not line.startswith("# ") else "" for line in file]
     tables = [list(split_rows(lines, separator)) for separator in SEPARATORS]
     # A separator counts if most lines have it. Otherwise it is a part of someone's name.
     rows = next(
         (rows for rows in tables if sum(len(row.cells) > 1 for row in rows) > len(rows) / 2),
-        list(split_rows(lines, "\x1f")),
+        list(split_rows(lines, _NO_SEPARATOR)),
     )
     if not rows:
         raise InputError(f"{path} has no labels. Write one name a line, in the faces' order.")

@@ -55,7 +55,9 @@ def test_vectors_counts_and_variables(matrix, tmp_path):
 def test_a_file_may_name_each_numbered_person(tmp_path, orl):
     np.save(tmp_path / "a.npy", orl[:2, :2])
     (tmp_path / "names.txt").write_text("Ada\nBo")
-    assert labels(list_data(tmp_path / "a.npy", tmp_path / "names.txt")) == ["Ada"] * 2 + ["Bo"] * 2
+    np.savez(tmp_path / "a.npz", faces=orl[:2, :2].reshape(4, 112, 92), nfaces=[2, 2])
+    for data in (tmp_path / "a.npy", tmp_path / "a.npz"):
+        assert labels(list_data(data, tmp_path / "names.txt")) == ["Ada", "Ada", "Bo", "Bo"]
 
 
 @pytest.mark.parametrize(

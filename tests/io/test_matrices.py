@@ -11,7 +11,7 @@ from scipy.io import savemat
 from eigenfaces.datasets.listing import list_data
 from eigenfaces.errors import InputError
 from eigenfaces.io.images import inspect_image, read_grey
-from eigenfaces.io.levels import choose_levels
+from eigenfaces.io.levels import Levels, choose_levels
 
 NUMBERS = np.repeat([1.0, 2.0, 3.0], 2)
 NAMES = ["1", "1", "2", "2", "3", "3"]
@@ -320,3 +320,20 @@ def test_lists_of_indices_make_no_halves(tmp_path, squares):
     order = np.arange(100)
     path = saved(tmp_path, fea=matlab_rows(squares), gnd=NUMBERS, trainIdx=order, testIdx=order)
     assert list_data(path).test is None
+
+
+def test_a_face_with_nan_does_not_spoil_the_reading(tmp_path, squares):
+    rows = matlab_rows(squares).astype(float)
+    rows[0] = np.nan
+    listing = list_data(saved(tmp_path, fea=rows))
+    assert_array_equal(read_grey(listing.entries[1].source).pixels, squares[1])
+    with pytest.raises(InputError, match=r"row 1 of .* NaN"):
+        read_grey(listing.entries[0].source)
+
+
+def test_models_that_do_not_know_their_black_take_it_from_the_file(tmp_path, faces):
+    faces = faces.copy()
+    faces[0, 0, :2] = 0, 255
+    np.save(tmp_path / "a.npy", faces - 100.0)
+    source = list_data(tmp_path / "a.npy").entries[3].source
+    assert_array_equal(read_grey(source, Levels(float_white=1.0)).pixels, faces[3])
