@@ -269,9 +269,10 @@ def are_colours(triples: Sequence[NDArray[Any]] | NDArray[Any], clues: Clues) ->
     if clues.per_person or len(triples) in clues.counts:
         return clues.per_person != 3
     raise InputError(
-        f"{clues.origin} may hold {counted(len(triples), 'face')} in colour, or three grey photos of "
-        f"each of {counted(len(triples), 'person', 'people')}. For three photos, give --labels 3. "
-        f"For colour, give --labels FILE with {counted(len(triples), 'name')}, or save it as grey."
+        f"{clues.origin} may hold {counted(len(triples), 'face')} in colour, or three grey "
+        f"photos of each of {counted(len(triples), 'person', 'people')}. For three photos, give "
+        f"--labels 3. For colour, give --labels FILE with {counted(len(triples), 'name')}, or save "
+        "it as grey."
     )
 
 
