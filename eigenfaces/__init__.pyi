@@ -1,4 +1,7 @@
 from .album.annotating import annotate_photos as annotate_photos
+from .album.grouping import ClusteredFace as ClusteredFace
+from .album.grouping import Clustering as Clustering
+from .album.grouping import cluster as cluster
 from .album.sorting import sort_photos as sort_photos
 from .album.tables import save_answers as save_answers
 from .datasets.faces import Faces as Faces
@@ -19,6 +22,7 @@ from .model.results import Recognition as Recognition
 from .model.results import Reconstruction as Reconstruction
 from .model.results import Verification as Verification
 from .model.tables import save_scores as save_scores
+from .model.tracking import Appearance as Appearance
 from .model.training import train as train
 from .plots.annotation import annotate as annotate
 from .plots.evaluation_folder import save_evaluation as save_evaluation

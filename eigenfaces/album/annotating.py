@@ -12,8 +12,10 @@ from eigenfaces.datasets.listing import Data
 from eigenfaces.files import OutputKind, PathLike, real_path
 from eigenfaces.io.entries import Entry
 from eigenfaces.io.formats import IMAGE_SUFFIX
+from eigenfaces.io.video import frame_entry, is_video, read_frames
 from eigenfaces.model.model import Model
 from eigenfaces.model.results import Recognition
+from eigenfaces.model.tracking import Appearance
 from eigenfaces.plots.annotation import annotate
 
 ANNOTATED = OutputKind("annotated photo", (".jpg",), in_bulk=True)
@@ -70,7 +72,11 @@ class Annotator:
         make_folder(folder)
 
     def add(self, photo: Entry, answers: Sequence[Recognition]) -> None:
-        if answers[0].status != "error":
+        if seen := [each for each in answers if isinstance(each, Appearance)]:
+            for frame in read_frames(photo.source):
+                if in_frame := [each for each in seen if each.time == frame.time]:
+                    self._write(frame_entry(photo, frame), annotate(frame.image, in_frame))
+        elif answers[0].status != "error" and not is_video(photo.source):
             self._write(photo, annotate(photo.source, answers))
 
     def _write(self, photo: Entry, picture: Image.Image) -> None:

@@ -23,7 +23,7 @@ Readable = io.BufferedReader | io.BytesIO
 
 UNKNOWN = "unknown"
 # A copy is exact, so it carries no mark, and never replaces a file.
-_COPY = OutputKind("copy", in_bulk=True)
+COPY = OutputKind("copy", in_bulk=True)
 # It lists what has been sorted, so that a photo which the user takes out does not come back.
 _LOG_FILE = ".eigenfaces-sorted"
 
@@ -84,7 +84,7 @@ class Sorter:
         names = {each.label: None for each in answers if each.status in ("match", "unknown")}
         if not names:
             return
-        file_name, original = _open_original(photo)
+        file_name, original = open_original(photo)
         with original:
             digest = _digest(original)
             for person in map(self._folder_of, names):
@@ -111,7 +111,7 @@ class Sorter:
                     return
             target = tagged(target, digest)
         original.seek(0)
-        with _COPY.writing(target) as copy:
+        with COPY.writing(target) as copy:
             _pass_on(shutil.copymode, photo, copy.name)  # first, as the photo may be private
             shutil.copyfileobj(original, copy)
         _pass_on(shutil.copystat, photo, target)  # people order their photos by date
@@ -125,7 +125,7 @@ def _pass_on(copy: Callable[[PathLike, PathLike], None], photo: Entry, target: P
             copy(photo.source, target)
 
 
-def _open_original(photo: Entry) -> tuple[str, Readable]:
+def open_original(photo: Entry) -> tuple[str, Readable]:
     """A name and the bytes for the copy. Pixels that were never a file become a PNG."""
     name, source = safe_name(PurePath(photo.location).name), photo.source
     if isinstance(source, str | os.PathLike):
@@ -133,7 +133,7 @@ def _open_original(photo: Entry) -> tuple[str, Readable]:
     if isinstance(source, StoredImage) and isinstance(content := source.fetch(), bytes):
         return name, io.BytesIO(content)
     read_colour(source).save(png := io.BytesIO(), "PNG")
-    return f"{name}.png", png
+    return f"{name}.png", io.BytesIO(png.getvalue())
 
 
 def _digest(file: Readable) -> str:

@@ -18,6 +18,7 @@ import click
 
 from eigenfaces.cgroups import cpu_quota
 from eigenfaces.cli import (
+    cluster,
     demo,
     evaluate,
     figures,
@@ -34,6 +35,7 @@ from eigenfaces.files import WrongEndingError
 
 COMMANDS = (
     demo.demo,
+    cluster.cluster,
     train.train,
     recognize.recognize,
     recognize.verify,

@@ -107,7 +107,12 @@ def _writers(
 
 
 def _lines(answer: "Recognition", top: int) -> list[str]:
+    from eigenfaces.io.video import clock
+    from eigenfaces.model.tracking import Appearance
+
     where = answer.image + (" at {},{} {}x{}".format(*answer.box) if answer.box else "")
+    if isinstance(answer, Appearance):
+        where = f"{answer.image} from {clock(answer.start)} to {clock(answer.end)}"
     if not answer.candidates:
         return [f"{where}: error: {answer.error}" if answer.error else f"{where}: no_face"]
     nearest = answer.candidates[0]

@@ -14,7 +14,7 @@ from eigenfaces.io.levels import ImageInfo, choose_levels
 from eigenfaces.memory import Need, check_fits
 
 _SURELY_CROPS = 128  # pixels a side
-_LARGEST_CROP = 256  # pixels a side; larger crops are rare, and are scaled down
+LARGEST_CROP = 256  # pixels a side; larger crops are rare, and are scaled down
 _OUTSIZED = 4  # among crops, an image of over this many times the usual area is searched
 _SAMPLE = 20  # images that are looked at to decide
 _PHOTO_FACE = 0.3  # in a photo, the largest face's box covers less than this share of the picture
@@ -41,7 +41,7 @@ def choose_cropping(
     search = Cropping(FRAME_SHAPE, "photos", (), levels, centred(FRAME_SHAPE), smallest_face)
     are_photos = detect == "always"
     if detect == "auto" and max(height, width) > _SURELY_CROPS:
-        are_photos = _are_photos(images, search, large=max(height, width) > _LARGEST_CROP)
+        are_photos = _are_photos(images, search, large=max(height, width) > LARGEST_CROP)
     shape = size or (FRAME_SHAPE if are_photos else _crop_shape(height, width))
     check_fits(len(images), shape, need)
 
@@ -67,7 +67,7 @@ def choose_cropping(
 
 
 def _crop_shape(height: float, width: float) -> Shape:
-    scale = min(1, _LARGEST_CROP / max(height, width))
+    scale = min(1, LARGEST_CROP / max(height, width))
     return max(1, round(height * scale)), max(1, round(width * scale))
 
 

@@ -3,9 +3,10 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from eigenfaces.io.entries import (
     describe,
     problem,
     rereadable,
+    unreadable,
 )
 from eigenfaces.io.folders import file_seems_image, scan_folder
 from eigenfaces.io.labels import Labels, read_labels, with_labels
@@ -35,6 +37,7 @@ from eigenfaces.io.matrices import MATRIX_SUFFIX, Hints, read_array, read_matrix
 from eigenfaces.io.names import composed
 from eigenfaces.io.paths import Ignored, below, natural_key, shared_folders
 from eigenfaces.io.pixel_tables import is_pixel_table
+from eigenfaces.io.video import is_video, with_frames, with_stills
 
 # One image; the path of a folder, archive, list or matrix; faces already loaded; or many images.
 Data = ImageSource | Faces | Listing | Iterable[ImageSource]
@@ -52,6 +55,7 @@ def list_data(
     shape: Shape | None = None,
     crop_shape: Shape | None = None,
     probes: bool = False,
+    frames: int | None = 24,
 ) -> Listing:
     """The images of any kind of data in natural order, with the people's names if it has any.
 
@@ -62,6 +66,8 @@ def list_data(
     Faces to learn from must be clearly named, so an image that is in nobody's folder is left out
     and an unclear layout is refused. With `probes`, every image is listed, with a name only where
     that is clear, and one that is missing fails only when it is read.
+
+    A video gives up to so many `frames` from all along it. With None, it stays one entry.
     """
     shape = None if shape is None else (int(shape[0]), int(shape[1]))
     hints, labels_file = _with_labels_read(Hints(shape, crop_shape), labels, data)
@@ -86,8 +92,24 @@ def list_data(
     if hints.variable and not (isinstance(data, str | os.PathLike) and _is_matrix(os.fspath(data))):
         if len(listing.entries) > 1:
             raise InputError(f"The file of labels {hints.variable} does not exist. Check the path.")
-        return with_labels(listing, [hints.variable], "")  # the name of the one face
-    return listing if hints.labels is None else with_labels(listing, hints.labels, labels_file)
+        listing = with_labels(listing, [hints.variable], "")  # the name of the one face
+    elif hints.labels is not None:
+        listing = with_labels(listing, hints.labels, labels_file)
+    return with_stills(listing, frames) if frames else listing
+
+
+def stream_probes(data: Data, crop_shape: Shape) -> Iterator[Sequence[Entry]]:
+    """The probes in batches, with the frames of each video in its place.
+
+    What has no length, such as a camera, is asked for an image only when the last one is done with.
+    """
+    lists: Iterable[list[Entry]]
+    if isinstance(data, Iterable) and not (isinstance(data, Sized) or is_one_image(data, None)):
+        hints = Hints(None, crop_shape)
+        lists = (_sequence([image], (), hints, True, n).entries for n, image in enumerate(data, 1))
+    else:
+        lists = [list_data(data, crop_shape=crop_shape, probes=True, frames=None).entries]
+    return chain.from_iterable(map(with_frames, lists))
 
 
 def _with_labels_read(hints: Hints, labels: Labels | None, data: Data) -> tuple[Hints, str]:
@@ -123,21 +145,23 @@ def entry_for(image: ImageSource, crop_shape: Shape | None = None) -> Entry:
     return Entry(composed(Path(location).name), location, None, rereadable(image))
 
 
-def _sequence(images: Iterable[Any], exclude: Sequence[str], hints: Hints, probes: bool) -> Listing:
+def _sequence(
+    images: Iterable[Any], exclude: Sequence[str], hints: Hints, probes: bool, first: int = 1
+) -> Listing:
     """Images one by one. Among probes, a path may also be a folder, archive, list or matrix."""
     entries: list[Entry] = []
     notes: list[str] = []
     skipped: list[Skipped] = []
-    for number, image in enumerate(images, 1):
+    for number, image in enumerate(images, first):
         if not (probes and isinstance(image, str | os.PathLike)):
             entries.append(_numbered(f"image {number}", image, hints))
             continue
         try:
             inner = _probes_at(os.fspath(image), exclude, hints)
         except InputError as error:
-            inner = Listing([_unreadable(describe(image), str(error))])
+            inner = Listing([unreadable(describe(image), str(error))])
         entries += inner.entries
-        entries += [_unreadable(s.location, problem(s)) for s in inner.skipped if s.damaged]
+        entries += [unreadable(s.location, problem(s)) for s in inner.skipped if s.damaged]
         notes += inner.notes
         skipped += [skip for skip in inner.skipped if not skip.damaged]
     return Listing(entries, notes, skipped)
@@ -159,13 +183,6 @@ def _numbered(name: str, image: Any, hints: Hints) -> Entry:
     return entry
 
 
-def _unreadable(location: str, message: str) -> Entry:
-    def fetch() -> bytes:
-        raise InputError(message)
-
-    return Entry(Path(location).name, location, None, StoredImage(location, fetch))
-
-
 def _data_set_at(
     path: str, label_pattern: str | None, exclude: Sequence[str], hints: Hints
 ) -> Listing:
@@ -176,7 +193,7 @@ def _data_set_at(
             raise InputError(f"{path} has no file names for a label pattern. Leave that out.")
         return read_matrix(path, hints)
     found = _files_in(path, exclude, labelled=label_pattern is None)
-    if found is None and file_seems_image(path):
+    if found is None and (is_video(path) or file_seems_image(path)):
         found = Listing([entry_for(path)])
     if found is None:
         raise InputError(

@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from eigenfaces.arrays import Pixels, batches
+from eigenfaces.datasets.clips import with_varied_frames
 from eigenfaces.datasets.faces import Faces
 from eigenfaces.detection.cropping import Cropping, Face, are_blank
 from eigenfaces.errors import InputError
@@ -110,7 +111,7 @@ def one_face_each(
     if not kept:
         raise nothing_usable(len(listing.entries), problem(skipped[len(listing.skipped)]))
     faces_read = Faces(images[: len(entries)], entries, cropping, notes, skipped, listing.test)
-    return faces_read if len(kept) == len(entries) else faces_read.take(kept)
+    return with_varied_frames(faces_read if len(kept) == len(entries) else faces_read.take(kept))
 
 
 def without_non_faces(faces: Faces, method: Method, strict: bool) -> Faces:

@@ -110,6 +110,10 @@ class Cropping:
             return not_blank
         return not_blank & (face_scores(crops, self.frame) >= (HOPELESS if in_doubt else IS_FACE))
 
+    def is_face(self, face: Face) -> bool:
+        """Whether it is one. What the finder has cut out needs no second check."""
+        return face.box is not None or bool(self.are_faces(face.crop[None])[0])
+
     def _crop_at(self, face: Pose) -> Pose:
         """The pose of the crop in which this face lies where `frame` says."""
         whole = centred(self.shape)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 import numpy as np
@@ -71,6 +72,15 @@ class Entry:
     label: str | None
     source: ImageSource
     is_crop: bool = False  # a face that is cut out already, and is not to be searched for again
+
+
+def unreadable(location: str, message: str) -> Entry:
+    """An entry that fails with this message when it is read."""
+
+    def fetch() -> bytes:
+        raise InputError(message)
+
+    return Entry(Path(location).name, location, None, StoredImage(location, fetch))
 
 
 @dataclass(frozen=True)

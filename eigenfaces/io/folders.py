@@ -9,6 +9,7 @@ from eigenfaces.io.entries import Entry, Skipped, encodable
 from eigenfaces.io.formats import HEAD_BYTES, seems_image
 from eigenfaces.io.names import composed
 from eigenfaces.io.paths import Ignored
+from eigenfaces.io.video import can_read_video, is_video
 
 
 def scan_folder(top: str, ignored: Ignored) -> Iterator[Entry | Skipped]:
@@ -37,7 +38,9 @@ def scan_folder(top: str, ignored: Ignored) -> Iterator[Entry | Skipped]:
                 waiting.append((child.path, f"{name}/", (*outer, identity)))
             elif not is_file and child.is_symlink():
                 yield Skipped(location, "a broken link", damaged=True)
-            elif is_file and file_seems_image(child.path):
+            elif is_video(name) and not can_read_video():
+                yield Skipped(location, "video, which needs: pip install av", damaged=False)
+            elif is_file and (is_video(name) or file_seems_image(child.path)):
                 yield Entry(composed(name), location, None, child.path)
             else:
                 yield Skipped(location, "not an image", damaged=False)

@@ -13,6 +13,7 @@ from PIL import Image, ImageFile, UnidentifiedImageError
 
 from eigenfaces.errors import InputError
 from eigenfaces.io.damage import decode_checked
+from eigenfaces.io.video import is_video
 from eigenfaces.parallel import SharedSetting
 
 MAX_PIXELS = 300_000_000
@@ -76,6 +77,8 @@ def open_image(file: IO[bytes], name: str) -> ImageFile.ImageFile:
                 _enable_heic(name)
             image = Image.open(file)
     except UnidentifiedImageError:
+        if is_video(name):
+            raise InputError(f"{name} is a video, and one image is needed. Give a frame.") from None
         if head.startswith((b"II*\0", b"MM\0*")):
             raise InputError(
                 f"{name} is damaged, or a TIFF with a type of value that is not read, such as "

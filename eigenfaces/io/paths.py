@@ -8,7 +8,12 @@ from dataclasses import replace
 from eigenfaces.io.entries import Entry
 from eigenfaces.io.names import composed
 
+# What `cluster` writes beside the folders of its groups.
+UNSURE_FOLDER, GROUP_SHEET = "_unsure", "_groups.png"
+
 IGNORED_NAMES = (
+    UNSURE_FOLDER,
+    GROUP_SHEET,
     ".*",  # hidden: .DS_Store, ._photo.jpg, .git, .ipynb_checkpoints
     "__MACOSX",
     "Thumbs.db",

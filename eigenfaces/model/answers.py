@@ -53,6 +53,11 @@ def required_threshold(given: float | None, own: float | None, remedies: str) ->
     return threshold
 
 
+def check_top(top: int) -> None:
+    if not isinstance(top, int | np.integer) or top < 1:
+        raise InputError(f"top is {top}. Ask for 1 or more candidates.")
+
+
 def recognize(
     model: Trained,
     entries: Sequence[Entry],
@@ -61,8 +66,6 @@ def recognize(
     most: int | None = None,
 ) -> Iterator[list[Recognition]]:
     """For each image, answers for its faces or the `most` largest, or one on why it has none."""
-    if not isinstance(top, int | np.integer) or top < 1:
-        raise InputError(f"top is {top}. Ask for 1 or more candidates.")
     found = read_faces(entries, model.cropping)
     # Faces are named many at a time, since one large matrix product is faster than many small ones.
     for some in batches(entries, _READ_AHEAD):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import fields, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 
 from eigenfaces.arrays import Floats, Pixels, Planes
 from eigenfaces.datasets.faces import Faces
-from eigenfaces.datasets.listing import Data, entry_for, is_one_image, list_data
+from eigenfaces.datasets.listing import Data, entry_for, is_one_image, list_data, stream_probes
 from eigenfaces.datasets.load import check_search
 from eigenfaces.datasets.reading import OR_WHOLE, largest_faces, one_face_each
 from eigenfaces.detection.cropping import Cropping
@@ -23,12 +24,14 @@ from eigenfaces.files import PathLike, real_path
 from eigenfaces.io.entries import Entry, ImageSource
 from eigenfaces.io.images import read_grey
 from eigenfaces.io.labels import Labels
+from eigenfaces.io.video import with_frames
 from eigenfaces.model import answers, people, projection, summary, verification
 from eigenfaces.model.fit import Trained
 from eigenfaces.model.locking import check_enrolled, locked, stamp
 from eigenfaces.model.projection import Count
 from eigenfaces.model.results import Recognition, Reconstruction, Verification
 from eigenfaces.model.storage import MODEL, read_model, write_model
+from eigenfaces.model.tracking import Appearance, appearances
 from eigenfaces.subspaces.examples import Subspace
 from eigenfaces.subspaces.gaussian import draw
 
@@ -112,7 +115,7 @@ class Model(Trained):
         'unknown'
         """
         (found,) = self._recognize(
-            [entry_for(image, self.shape)], top, threshold, closed_set, smallest_face, 1
+            [[entry_for(image, self.shape)]], top, threshold, closed_set, smallest_face, 1
         )
         return answers.largest_or_raise(found)
 
@@ -132,7 +135,7 @@ class Model(Trained):
             The largest face comes first. If there is none, the one answer is `no_face`.
         """
         entries = [entry_for(image, self.shape)]
-        (found,) = self._recognize(entries, top, threshold, closed_set, smallest_face)
+        (found,) = self._recognize([entries], top, threshold, closed_set, smallest_face)
         answers.largest_or_raise(found)
         return found
 
@@ -149,14 +152,18 @@ class Model(Trained):
         Returns
         -------
         list of Recognition
-            One for each image. An image that cannot be read gets the status `error`.
+            One for each image or video frame. An image that cannot be read gets the status `error`.
 
         Examples
         --------
         >>> [answer.label for answer in model.recognize_many(faces.images[[11, 31]])]
         ['s2', 's4']
         """
-        found = self._recognize(self._entries(images), top, threshold, closed_set, smallest_face, 1)
+        # All answers are given at once, so an iterator may be read ahead, to use all cores.
+        listing = list_data(images, crop_shape=self.shape, probes=True, frames=None)
+        found = self._recognize(
+            with_frames(listing.entries), top, threshold, closed_set, smallest_face, 1
+        )
         return [faces[0] for faces in found]
 
     def recognize_each(
@@ -169,31 +176,77 @@ class Model(Trained):
     ) -> Iterator[list[Recognition]]:
         """Name every face of each of many images. The rest is as in `recognize`.
 
+        An iterator, such as a camera's frames, is read one image at a time, so it may be endless.
+        A video gives three frames of each second. Each is answered as if it were a photo, which
+        gives a stranger many tries; `recognize_video` does not.
+
         Yields
         ------
         list of Recognition
             What `recognize_all` gives for each image, as the answers become ready.
+
+        Examples
+        --------
+        >>> from itertools import cycle
+        >>> answers = model.recognize_each(cycle(faces.images[[11, 31]]))
+        >>> [next(answers)[0].label for _ in range(3)]
+        ['s2', 's4', 's2']
         """
-        return self._recognize(self._entries(images), top, threshold, closed_set, smallest_face)
+        batches = stream_probes(images, self.shape)
+        return self._recognize(batches, top, threshold, closed_set, smallest_face)
+
+    def recognize_video(
+        self,
+        video: PathLike,
+        top: int = 3,
+        threshold: float | None = None,
+        closed_set: bool = False,
+        smallest_face: int | None = None,
+    ) -> list[Appearance]:
+        """Say who appears when in a video file. The other parameters are those of `recognize`.
+
+        Each face is followed from frame to frame, and named once on the evidence of all of them.
+        It needs the `video` extra.
+
+        Returns
+        -------
+        list of Appearance
+            In the order of their `start`. It is empty if the video shows no face.
+
+        Examples
+        --------
+        >>> for seen in model.recognize_video("party.mp4"):  # doctest: +SKIP
+        ...     print(seen.start, seen.end, seen.label)
+        """
+        model, threshold = self._settled(top, threshold, closed_set, smallest_face)
+        return appearances(model, entry_for(video), top, threshold)
 
     def _entries(self, images: Data) -> list[Entry]:
         return list_data(images, crop_shape=self.shape, probes=True).entries
 
     def _recognize(
         self,
-        entries: Sequence[Entry],
+        batches: Iterable[Sequence[Entry]],
         top: int,
         threshold: float | None,
         closed_set: bool,
         smallest_face: int | None,
         most: int | None = None,
     ) -> Iterator[list[Recognition]]:
+        model, threshold = self._settled(top, threshold, closed_set, smallest_face)
+        answered = (answers.recognize(model, some, top, threshold, most) for some in batches)
+        return chain.from_iterable(answered)
+
+    def _settled(
+        self, top: int, threshold: float | None, closed_set: bool, smallest_face: int | None
+    ) -> tuple[Trained, float | None]:
+        """Check the options, and give the model and the threshold to answer with."""
+        answers.check_top(top)
         model = copy(self)  # someone may be enrolled before the last answer is ready
         if smallest_face is not None:
             check_search(smallest_face=smallest_face)
             model.cropping = replace(model.cropping, smallest_face=smallest_face)
-        threshold = answers.choose_threshold(model, threshold, closed_set)
-        return answers.recognize(model, entries, top, threshold, most)
+        return model, answers.choose_threshold(model, threshold, closed_set)
 
     def verify(
         self, first: ImageSource, second: ImageSource, threshold: float | None = None

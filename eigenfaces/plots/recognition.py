@@ -13,6 +13,7 @@ from matplotlib.patches import Rectangle
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import ImageSource
 from eigenfaces.io.images import read_colour
+from eigenfaces.io.video import is_video
 from eigenfaces.model.model import Model
 from eigenfaces.model.results import Recognition
 from eigenfaces.plots import style
@@ -82,6 +83,8 @@ def recognitions(
 
 
 def _was_searched(answer: Recognition) -> bool:
+    if is_video(answer.image):
+        return False
     return answer.box is not None or (answer.status == "no_face" and answer.crop is None)
 
 

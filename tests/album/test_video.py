@@ -1,0 +1,91 @@
+import csv
+import json
+from copy import copy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import eigenfaces as ef
+from tests.photos import alone, photo
+from tests.videos import RATE, held, write_video
+
+
+def seen(model, frames, **options):
+    found = model.recognize_video(write_video("clip.mp4", frames), **options)
+    return [(each.label, round(each.start), round(each.end)) for each in found]
+
+
+def test_a_cut_to_a_stranger_in_the_same_place_ends_the_appearance(model, orl):
+    ada, stranger = alone(orl[0, 0]), alone(orl[30, 0])
+    frames = held((ada, 2), (stranger, 2), (photo(), 1), (ada, 1))
+    assert seen(model, frames) == [("s1", 0, 2), (None, 2, 4), ("s1", 5, 6)]
+    first, _, again = model.recognize_video("clip.mp4")
+    assert first.frames == again.frames == 9
+
+
+def test_two_people_who_swap_places_keep_their_names(model, orl):
+    def frame(x):
+        return photo((orl[0, 0], (x, 75), 1.1, 0), (orl[2, 0], (400 - x, 225), 1.1, 0))
+
+    frames = [frame(int(x)) for x in np.linspace(80, 320, 3 * RATE)]
+    assert sorted(seen(model, frames)) == [("s1", 0, 3), ("s3", 0, 3)]
+
+
+def test_one_lucky_frame_gives_no_name(model, orl):
+    frames = held(*((alone(face), 1 / 3) for face in orl[35]))
+    distances = [each.distance for each in model.recognize_many(write_video("a.mp4", frames))]
+    lucky = np.sort(distances)[:2].mean()
+    assert {label for label, _, _ in seen(model, frames, threshold=lucky)} == {None}
+
+
+def test_the_command_prints_sorts_annotates_and_tabulates_a_video(run, model_file, orl):
+    Path("pile").mkdir()
+    write_video("pile/a.mp4", held((photo(), 1), (alone(orl[0, 0]), 1), (alone(orl[2, 0]), 1)))
+    write_video("pile/b.mp4", held((photo(), 1)))
+    Path("pile/c.mp4").write_text("no video")
+    outputs = "--sort", "s", "--annotate", "n", "-o", "a.csv", "--plot", "p.png"
+    done = run("recognize", model_file, "pile", *outputs)
+    assert [line.partition(" (")[0] for line in done.out.splitlines()] == [
+        "pile/a.mp4 from 0:01.0 to 0:02.0: s1",
+        "pile/a.mp4 from 0:02.0 to 0:03.0: s3",
+        "pile/b.mp4: no_face",
+        "pile/c.mp4: error: pile/c.mp4 is damaged, or no kind of video that can be read",
+    ]
+    assert done.status == 1
+    assert Path("s/s3/a.mp4").read_bytes() == Path("pile/a.mp4").read_bytes()
+    assert len(list(Path("n").glob("a.mp4#t=*.jpg"))) == 2
+    assert next(csv.DictReader(Path("a.csv").read_text().splitlines()))["end"] == "2.0"
+    line = json.loads(run("recognize", model_file, "pile/a.mp4", "--json").out.splitlines()[1])
+    assert (line["label"], line["start"], line["frames"]) == ("s3", 2, 3)
+
+
+def test_enrolling_a_clip_keeps_a_varied_handful_of_its_main_face(model, orl):
+    shots = [(alone(orl[20, 0]), 3), *((alone(face), 1 / 3) for face in orl[20, 1:9])]
+    write_video("clip.mp4", held(*shots, (photo(), 1), (alone(orl[30, 0]), 1)))
+    model = copy(model)
+    assert model.enroll("Ada", "clip.mp4") == 6
+    times = sorted(float(path.partition("=")[2]) for path in model.paths if "#t=" in path)
+    assert times[1] >= 3
+    assert times[-1] < 6
+    assert model.notes == ["Kept 6 frames of the face seen most in clip.mp4."]
+    assert model.recognize(alone(orl[20, 9])).label == "Ada"
+
+
+def test_an_iterator_is_read_one_image_at_a_time(model, orl):
+    asked, buffer = [], np.empty((300, 400), np.uint8)
+
+    def camera():
+        for person in range(3):
+            asked.append(person)
+            buffer[:] = alone(orl[person, 0])
+            yield buffer
+
+    for number, (answer,) in enumerate(model.recognize_each(camera()), 1):
+        assert (len(asked), answer.image, answer.label) == (number, f"image {number}", f"s{number}")
+    assert number == 3
+
+
+def test_a_video_is_no_single_image(model):
+    with pytest.raises(ef.InputError, match="is a video"):
+        model.recognize(write_video("a.mp4", held((photo(), 1))))
