@@ -91,7 +91,7 @@ def list_data(
         raise InputError("No images were given. Give at least one.")
     if hints.variable and not (isinstance(data, str | os.PathLike) and _is_matrix(os.fspath(data))):
         if len(listing.entries) > 1:
-            raise InputError(f"The file of labels {hints.variable} does not exist. Check the path.")
+            raise InputError(f"The labels {hints.variable!r} are no file. Check the path.")
         listing = with_labels(listing, [hints.variable], "")  # the name of the one face
     elif hints.labels is not None:
         listing = with_labels(listing, hints.labels, labels_file)
@@ -116,14 +116,16 @@ def _with_labels_read(hints: Hints, labels: Labels | None, data: Data) -> tuple[
     """The hints with the caller's labels in them, and the path of their file if they have one."""
     if labels is None:
         return hints, ""
-    if not isinstance(labels, str | os.PathLike | int | np.integer):
+    if isinstance(labels, Iterable) and not isinstance(labels, str):
         return replace(hints, labels=list(labels)), ""
+    if not isinstance(labels, str | os.PathLike | int | np.integer) or labels == "":
+        raise InputError(f"The labels are {labels!r}. Give names, a file of them, or a count.")
     if isinstance(data, str | os.PathLike) and _is_list(os.fspath(data)):
         raise InputError(f"{data} is a list. Give its names in a column of it, and no labels.")
     if isinstance(labels, int | np.integer):
         return replace(hints, labels=int(labels)), ""
     path = os.fspath(labels)
-    if isinstance(labels, str) and path and (not _exists(path) or _is_folder(path)):
+    if isinstance(labels, str) and (not _exists(path) or _is_folder(path)):
         return replace(hints, variable=path), ""
     return replace(hints, labels=read_labels(path)), path
 

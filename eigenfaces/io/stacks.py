@@ -231,6 +231,10 @@ def _best_of(pictures: list[Reading], origin: str) -> Reading:
 
 def _shape_request(readings: list[Reading], array: NDArray[Any], clues: Clues) -> InputError:
     origin, shape = clues.origin, clues.shape
+    if not 1 <= array.ndim <= 5:
+        return InputError(
+            f"{origin} has shape {array.shape}. Give faces as (n, pixels) or (n, height, width)."
+        )
     problem = "which does not give the size of a face"
     if shape and any(r.shape == shape for r in readings):
         problem = f"and comes out sheared or sideways at {_size(shape)}"

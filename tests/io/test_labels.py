@@ -64,6 +64,7 @@ def test_a_file_may_name_each_numbered_person(tmp_path, orl):
     ("given", "text", "cause"),
     [
         (3, "", "4 faces cannot be shared out at 3"),
+        (2.5, "", "Give names, a file of them, or a count"),
         (0, "", "cannot be shared out"),
         ("absent.txt", "", "'absent.txt' are no file"),
         ("labels.txt", "", "no labels"),
