@@ -39,5 +39,5 @@ def report(
     say(
         f"Wrote {output} ({page.size / 1e6:.1f} MB), with {page}.",
         *page.left_out,
-        "The page contains the faces and any names: send it only to those who may see them.",
+        f"{page.contents} Send it only to those who may see them.",
     )

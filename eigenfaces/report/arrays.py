@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from eigenfaces.arrays import Floats
 
-# Rounding errors of k components add up like a random walk. At this setting their standard
-# deviation in a pixel is under 0.2 grey levels for every face of the page, and mostly far less.
+# The rounding errors of k components are independent, so their sum grows as the square root of k.
+# With this tolerance, that sum has a standard deviation of under 0.2 grey levels in any pixel.
 _TOLERANCE = 0.7
 _FEWEST_LEVELS, _MOST_LEVELS = 64, 32767
 
@@ -19,17 +19,18 @@ def as_text(array: NDArray[Any]) -> dict[str, Any]:
     """A matrix of uint8, int16 or float32, deflated and in base64."""
     values = array.ravel()
     if array.dtype.kind != "f":
-        # Neighbouring pixels differ little. The offset keeps a small step out of the high byte.
+        # Differences between neighbouring pixels are small, and compress well. Adding 128 makes
+        # the small negative ones positive, so that their high byte is zero too.
         values = np.diff(values, prepend=values[:1] * 0) + np.uint8(128)
     little_endian = values.astype(array.dtype.newbyteorder("<"))
     planes = little_endian.view(np.uint8).reshape(-1, array.itemsize).T  # all low bytes first
-    deflater = zlib.compressobj(strategy=zlib.Z_RLE)  # photos have no longer repeats to look for
+    deflater = zlib.compressobj(strategy=zlib.Z_RLE)  # quick, and photos have few long repeats
     text = b64encode(deflater.compress(planes.tobytes()) + deflater.flush()).decode()
     return {"type": array.dtype.name, "shape": array.shape, "text": text}
 
 
 def quantise(basis: Floats, scores: Floats) -> tuple[NDArray[np.int16], Floats]:
-    """Whole numbers for (k, d) components, and the step that each one's numbers count.
+    """Round (k, d) components to whole multiples of a step: the multiples, and the k steps.
 
     A component's rounding error is multiplied by its score. So the leading components get fine
     steps, and the many late ones coarse steps that take few bits.

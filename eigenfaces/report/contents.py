@@ -1,4 +1,4 @@
-"""Choose the faces that the page holds, and page_data the data that its script works on."""
+"""Choose the faces that the page holds, and gather the data that its script works on."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,27 +11,27 @@ from eigenfaces.model.model import Model
 from eigenfaces.recognition.splits import several_each
 from eigenfaces.report.arrays import as_text, quantise
 from eigenfaces.report.pictures import PageSpace
-from eigenfaces.report.probes import NEAREST, Probe
+from eigenfaces.report.probes import NEAREST, ProbeResult
 from eigenfaces.text import printable
 
 _LONGEST_TEXT = 200
 
 
 def room_for_probes(model: Model, room: int) -> int:
-    """What the training faces leave free, but no less than a share.
+    """How many of the page's `room` faces may be probes: all that the training faces leave free.
 
-    With their nearest faces, that share of probes takes two thirds of the room.
+    In a large model, the probes and their nearest faces may still take two thirds of the room.
     """
     return max(1, room - len(model.images), 2 * room // (3 * (1 + NEAREST)))
 
 
-def faces_to_show(model: Model, probes: Sequence[Probe], room: int) -> list[int]:
+def faces_to_show(model: Model, probes: Sequence[ProbeResult], room: int) -> list[int]:
     """Places in `model.images`: all if they fit, and else several each of some of the people.
 
     The faces nearest to the probes are always among them.
     """
     training = model.training
-    nearest = {each.index for probe in probes if probe.answer for each in probe.answer.candidates}
+    nearest = {each.index for probe in probes for each in probe.answer.candidates}
     room -= len(probes)
     if len(training.people) > room:
         room -= len(nearest)
@@ -40,29 +40,34 @@ def faces_to_show(model: Model, probes: Sequence[Probe], room: int) -> list[int]
 
 
 def page_data(
-    model: Model, space: PageSpace, chosen: Sequence[int], probes: Sequence[Probe]
+    model: Model, space: PageSpace, chosen: Sequence[int], probes: Sequence[ProbeResult]
 ) -> dict[str, Any]:
     """The arrays have a row for each training face chosen, then one for each face of the probes."""
     training, pca = model.training, space.pca
-    crops = [model.images[i] for i in chosen] + [probe.face.crop for probe in probes if probe.face]
-    pictures, scores, errors = space.project(np.array(crops))
+    crops = [model.images[i] for i in chosen]
+    crops += [probe.answer.crop for probe in probes if probe.answer.crop is not None]
+    pictures, scores, errors, variances = space.project(np.array(crops))
     distinct: dict[bytes, int] = {}  # a probe that is also a training face is stored once
     places = [distinct.setdefault(picture.tobytes(), len(distinct)) for picture in pictures]
     basis, steps = quantise(space.basis, scores)
     shown = np.unique(training.people[chosen]).tolist() if training.names else []
     people = {person: place for place, person in enumerate(shown)}
+    photos = list(dict.fromkeys(probe.thumbnail.url for probe in probes if probe.thumbnail))
     shares = model.spectrum / (pca.total_variance or 1)
     return {
         "height": space.shape[0],
         "width": space.shape[1],
-        "span": space.span,
+        "reduction": space.reduction,
+        "normalize": model.normaliser.name,
+        "valueRange": model.normaliser.value_range,
         "threshold": model.threshold,
         "people": [_text(training.names[person]) for person in shown],
         "faces": [
             {"image": _short(training.paths[i]), "person": people.get(int(training.people[i]))}
             for i in chosen
         ],
-        "probes": _describe(model, probes, chosen, people),
+        "probes": _describe(model, probes, chosen, people, photos),
+        "photos": photos,
         "deviations": np.sqrt(pca.eigenvalues).tolist(),
         "shares": shares.tolist(),
         "kept": np.cumsum(shares).clip(max=1).tolist(),
@@ -72,47 +77,67 @@ def page_data(
         "arrays": {
             "mean": as_text(space.mean[None]),
             "basis": as_text(basis),
+            "pixelWeights": as_text(space.pixel_weights[None]),
+            "outline": as_text(space.outline),
             "pictures": as_text(pictures[np.unique(places, return_index=True)[1]]),
             "scores": as_text(scores.astype(np.float32)),
             "errors": as_text(errors.astype(np.float32)),
+            "variances": as_text(variances.astype(np.float32)[None]),
         },
     }
 
 
 def _describe(
-    model: Model, probes: Sequence[Probe], chosen: Sequence[int], people: dict[int, int]
+    model: Model,
+    probes: Sequence[ProbeResult],
+    chosen: Sequence[int],
+    people: dict[int, int],
+    photos: Sequence[str],
 ) -> list[dict[str, Any]]:
     training = model.training
     rows = {index: row for row, index in enumerate(chosen)}
+    photo_numbers = {url: number for number, url in enumerate(photos)}
     known = {name: person for person, name in enumerate(training.names)}
     trained_on = set(training.digests.tolist())
-    # Folders that bear no known person's name may not be named after people at all.
+    # If no probe's folder has a known person's name, the folders may not be people at all.
     judged = model.threshold is not None and any(probe.label in known for probe in probes)
 
-    def describe(probe: Probe) -> dict[str, Any]:
-        answer = probe.answer
-        candidates = answer.candidates if answer else []
-        status: str = answer.status if answer else "unnamed"
-        right = None
-        if judged and answer and candidates and probe.label is not None:
-            right = answer.label == (probe.label if probe.label in known else None)
+    def describe(probe: ProbeResult) -> dict[str, Any]:
+        answer, label, thumbnail = probe
+        status: str = answer.status
+        if answer.crop is not None and not model.people:
+            status = "unnamed"
+        elif answer.candidates and model.threshold is None:
+            status = "nearest"
         return {
-            "image": _short(probe.image),
-            "hasFace": probe.face is not None,
-            "seen": probe.face is not None and digest(probe.face.crop) in trained_on,
-            "label": probe.label and _text(probe.label),
-            "stranger": probe.label is not None and probe.label not in known,
-            "person": people.get(known.get(probe.label or "", -1)),
-            "status": "nearest" if candidates and model.threshold is None else status,
-            "right": right,
-            "nearest": [{"row": rows[c.index], "distance": c.distance} for c in candidates],
+            "image": _short(answer.image),
+            "hasFace": answer.crop is not None,
+            "unseen": answer.crop is not None and digest(answer.crop) not in trained_on,
+            "photo": thumbnail and photo_numbers[thumbnail.url],
+            "box": thumbnail and answer.box and [round(x * thumbnail.scale) for x in answer.box],
+            "label": label and _text(label),
+            "stranger": label is not None and label not in known,
+            "person": people.get(known.get(label or "", -1)),
+            "status": status,
+            "outcome": _outcome(probe, label in known) if judged else None,
+            "nearest": [{"row": rows[c.index], "distance": c.distance} for c in answer.candidates],
         }
 
     return [describe(probe) for probe in probes]
 
 
+def _outcome(probe: ProbeResult, is_known: bool) -> str | None:
+    """How the answer compares with the name that the probe is filed under."""
+    name = probe.answer.label
+    if probe.label is None or not probe.answer.candidates:
+        return None
+    if not is_known:
+        return "right" if name is None else "accepted"
+    return "missed" if name is None else "right" if name == probe.label else "misnamed"
+
+
 def _short(path: str) -> str:
-    """The file and its folder. Those further up are the sender's own business."""
+    """The file and its folder. The folders above them could be private, and are left out."""
     return _text("/".join(path.split("/")[-2:]))
 
 

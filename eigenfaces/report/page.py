@@ -15,7 +15,7 @@ from eigenfaces.model.summary import what_was_learnt
 from eigenfaces.recognition.methods import METHODS
 from eigenfaces.report.contents import faces_to_show, page_data, room_for_probes
 from eigenfaces.report.pictures import PageSpace
-from eigenfaces.report.probes import Probes, list_probes, read_probes
+from eigenfaces.report.probes import THUMBNAIL_SIDE, ProbeResults, answer_probes, list_probes
 from eigenfaces.text import counted, printable
 
 # A page is known by its start, up to its title. It holds faces, so it is as private as a model.
@@ -26,11 +26,13 @@ MAX_BYTES = 24_000_000
 _MOST_FACES = 3000  # more would only crowd the plot
 _FACE_BYTES = 16_000_000  # of all pictures before compression, as a first try
 
-_STYLES = ("base", "controls", "sections")
+_STYLES = ("base", "controls", "sections", "print")
 # They are joined into one module, so each can use what the ones before it declare.
 _SCRIPTS = (
-    *("dom", "data", "pictures", "picker", "axes", "chart", "gestures", "scatter"),
-    *("overview", "reconstruct", "space", "mix", "answers", "probes", "main"),
+    *("dom", "text", "data", "address", "state", "faces", "frame"),
+    *("pictures", "controls", "gestures", "picker", "axes", "chart", "scatter", "slides"),
+    *("overview", "reconstruct", "space", "mix", "projection", "photo-sources", "photo"),
+    *("answers", "probes", "main"),
 )
 
 
@@ -41,9 +43,10 @@ class Report:
     faces: int  # training faces
     people: int
     components: int
-    probes: int  # their faces, and their images without one
-    left_out: tuple[str, ...]  # sentences, also on the page, on where it is less than the model
-    notes: tuple[str, ...] = ()  # on probes that could not be used; these are not on the page
+    probes: int  # one for each face in a probe image, and one for each image without a face
+    photos: int  # probe images of which the page has a small copy, background and all
+    left_out: tuple[str, ...]  # sentences on what of the model the page lacks; it shows them too
+    notes: tuple[str, ...] = ()  # sentences on probes that could not be used; not on the page
     size: int = 0  # in bytes
 
     def __str__(self) -> str:
@@ -51,6 +54,17 @@ class Report:
         probes = f", {counted(self.probes, 'probe')}" if self.probes else ""
         components = counted(self.components, "component")
         return f"{counted(self.faces, 'face')}{whose}{probes} and {components}"
+
+    @property
+    def contents(self) -> str:
+        """What anyone who is sent the page can see."""
+        text = "The page contains the faces, any names, and each image's file and folder name."
+        if self.photos:
+            text += (
+                f" It also has {counted(self.photos, 'whole probe photo')}, in grey at up to "
+                f"{THUMBNAIL_SIDE} pixels a side, with the background and anyone in it."
+            )
+        return text
 
 
 def write_report(
@@ -61,24 +75,48 @@ def write_report(
     strict: bool = False,
     force: bool = False,
 ) -> Report:
-    """Write a page for exploring the model, which opens from disk. It contains the faces.
+    """Write the explorer: one page that opens from disk and shows the model's face space.
 
-    `probes` are faces that the model has not seen, to show with its answers. A damaged one is
-    marked so, or with `strict` is an error. `credit` is text for the footer. `force` replaces
-    a file that is read-only or no report.
+    The page contains the faces and their names, and small copies of the probes' photos.
+
+    Parameters
+    ----------
+    model : Model
+    path : path
+        An `.html` file.
+    probes : images, optional
+        Faces that the model has not seen, to show with its answers.
+    credit : str, optional
+        Whom the faces are from, for the footer and for saved pictures.
+    strict : bool
+        Raise an `InputError` for a damaged probe, which is otherwise marked on the page.
+    force : bool
+        Replace a file that is read-only, or is not a report.
+
+    Returns
+    -------
+    Report
+        Its `size` is in bytes, `contents` says what the page reveals, and `left_out` says what
+        of a large model did not fit.
+
+    Examples
+    --------
+    >>> print(ef.write_report(model, "explorer.html", probes=faces.take([11, 55])))
+    25 faces of 5 people, 2 probes and 24 components
     """
     space = PageSpace(model)
     listing = None if probes is None else list_probes(probes, model.shape)
     room = min(_MOST_FACES, _FACE_BYTES // (len(space.mean) + 8 * space.pca.k))
     while True:
-        read = Probes([], 0, 0, [])
+        read = ProbeResults([], 0, 0, [])
         if listing is not None:
-            read = read_probes(model, listing, room_for_probes(model, room), strict)
-        data = page_data(model, space, faces_to_show(model, read.found, room), read.found)
-        counts = len(data["faces"]), len(data["people"]), space.pca.k, len(read.found)
-        report = Report(*counts, _left_out(model, space, data, read), tuple(read.notes))
+            read = answer_probes(model, listing, room_for_probes(model, room), strict)
+        data = page_data(model, space, faces_to_show(model, read.results, room), read.results)
+        counts = len(data["faces"]), len(data["people"]), space.pca.k, len(read.results)
+        left_out = _left_out(model, space, data, read)
+        report = Report(*counts, len(data["photos"]), left_out, tuple(read.notes))
         page = _render(model, data, report, credit)
-        # How well the pictures compress shows only now.
+        # Only now is it known how well the pictures compress. If badly, try with fewer.
         if len(page) <= MAX_BYTES or room < 30:
             break
         room = room * 2 // 3
@@ -87,7 +125,7 @@ def write_report(
 
 
 def _left_out(
-    model: Model, space: PageSpace, data: dict[str, Any], read: Probes
+    model: Model, space: PageSpace, data: dict[str, Any], read: ProbeResults
 ) -> tuple[str, ...]:
     lines = []
     if (faces := len(data["faces"])) < len(model.images):
@@ -138,5 +176,5 @@ def _read(name: str) -> str:
 
 
 def _digest(text: str) -> str:
-    """By this the page's security policy allows its own style and script, and no other."""
+    """The page's security policy names its style and script by this hash, and allows no other."""
     return "sha256-" + b64encode(sha256(text.encode()).digest()).decode()

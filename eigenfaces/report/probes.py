@@ -1,9 +1,12 @@
 """Read the probes, and ask the model about each face in them."""
 
-from collections.abc import Sequence
+from base64 import b64encode
 from dataclasses import dataclass, replace
+from io import BytesIO
+from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from eigenfaces.arrays import Shape, evenly
 from eigenfaces.datasets.listing import Data, list_data
@@ -11,30 +14,38 @@ from eigenfaces.datasets.reading import nothing_usable, read_faces
 from eigenfaces.detection.cropping import Face
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Entry, Listing, problem
+from eigenfaces.io.images import read_grey
 from eigenfaces.io.labels import Labels
 from eigenfaces.model.answers import name_faces
 from eigenfaces.model.model import Model
 from eigenfaces.model.results import Recognition
+from eigenfaces.parallel import in_parallel
 
 NEAREST = 3  # people shown beside a probe
+THUMBNAIL_SIDE = 200  # pixels, on the longer side
+
+
+class Thumbnail(NamedTuple):
+    """A small grey copy of a whole photo, with none of its metadata."""
+
+    url: str  # a JPEG file, as a data URL
+    scale: float  # its pixels for each pixel of the original
+
+
+class ProbeResult(NamedTuple):
+    """The answer for one face of an image, or for an image without one."""
+
+    answer: Recognition  # it has no candidates if the model has no names
+    label: str | None  # the name that the face is filed under
+    thumbnail: Thumbnail | None  # None if the image is unreadable, or is the crop itself
 
 
 @dataclass(frozen=True)
-class Probe:
-    """A face in an image, or an image without one."""
-
-    image: str  # its name within the data set
-    label: str | None  # the name that it came filed under
-    answer: Recognition | None  # None from a model without names
-    face: Face | None = None
-
-
-@dataclass(frozen=True)
-class Probes:
-    found: list[Probe]
+class ProbeResults:
+    results: list[ProbeResult]
     images_read: int
     images_given: int
-    notes: list[str]  # for the user alone, as they give paths on this machine
+    notes: list[str]  # these give paths on this machine, so they stay off the page
 
 
 def list_probes(
@@ -47,43 +58,71 @@ def list_probes(
     return list_data(listing.test or data, labels, shape=shape, crop_shape=crop_shape, probes=True)
 
 
-def read_probes(model: Model, listing: Listing, most: int, strict: bool) -> Probes:
-    """Up to `most` probes from all over the listing. The images left out are not read."""
+def answer_probes(model: Model, listing: Listing, most: int, strict: bool) -> ProbeResults:
+    """Up to `most` answers from all over the listing. The images left out are not read."""
     if not listing.entries:
         raise InputError("No probes were given. Give at least one image, or leave them out.")
     entries = [listing.entries[i] for i in evenly(len(listing.entries), most)]
-    results = list(read_faces(entries, model.cropping))
-    unreadable = [str(each) for each in results if isinstance(each, InputError)]
+    found = list(read_faces(entries, model.cropping))
+    unreadable = [str(each) for each in found if isinstance(each, InputError)]
     if len(unreadable) == len(entries):
         raise nothing_usable(len(entries), unreadable[0])
     problems = [problem(skip) for skip in listing.skipped if skip.damaged] + unreadable
     if strict and problems:
         raise InputError(problems[0])
 
-    images = [_in_image(*pair) for pair in zip(entries, results, strict=True)]
-    # Group photos can bring more faces than there is room for. Their smallest go first.
-    ranks = [rank for image in images for rank in range(len(image))]
-    every = [probe for image in images for probe in image]
-    found = [every[i] for i in sorted(np.argsort(ranks, kind="stable")[:most])]
+    images = list(zip(entries, found, strict=True))
+    per_image = list(in_parallel(lambda image: _results_for(model, *image), images))
+    # Group photos can bring more faces than there is room for. Each photo's largest face is kept
+    # first, then each one's second largest, and so on.
+    ranks = [rank for results in per_image for rank in range(len(results))]
+    every = [result for results in per_image for result in results]
+    kept = [every[i] for i in sorted(np.argsort(ranks, kind="stable")[:most])]
     notes = [f"Skipped: {each}" for each in problems]
-    if len(found) < len(every):
-        notes.append(f"The page has room for {len(found)} of the probes' {len(every)} faces.")
-    return Probes(_answered(model, found), len(entries), len(listing.entries), notes)
+    if len(kept) < len(every):
+        notes.append(f"The page has room for {len(kept)} of the probes' {len(every)} faces.")
+    return ProbeResults(_named(model, kept), len(entries), len(listing.entries), notes)
 
 
-def _in_image(entry: Entry, faces: list[Face] | InputError) -> list[Probe]:
-    if isinstance(faces, InputError) or not faces:
-        nothing = Recognition(entry.name, "error" if faces else "no_face")
-        return [Probe(entry.name, entry.label, nothing)]
-    if len(faces) == 1:
-        return [Probe(entry.name, entry.label, None, faces[0])]
-    # Nothing says whose face the photo's name belongs to.
-    return [Probe(f"{entry.name}, face {n}", None, None, face) for n, face in enumerate(faces, 1)]
+def _results_for(model: Model, entry: Entry, faces: list[Face] | InputError) -> list[ProbeResult]:
+    """An image's faces are all unknown until `_named` has asked the model."""
+    if isinstance(faces, InputError):
+        return [ProbeResult(Recognition(entry.name, "error"), entry.label, None)]
+    thumbnail = _thumbnail(model, entry, faces)
+    if not faces:
+        return [ProbeResult(Recognition(entry.name, "no_face"), entry.label, thumbnail)]
+    # In a group photo, nothing says which face the photo's label belongs to.
+    label = entry.label if len(faces) == 1 else None
+    results = []
+    for number, face in enumerate(faces, 1):
+        name = entry.name if len(faces) == 1 else f"{entry.name}, face {number}"
+        answer = Recognition(name, "unknown", box=face.box, crop=face.crop)
+        results.append(ProbeResult(answer, label, thumbnail))
+    return results
 
 
-def _answered(model: Model, probes: Sequence[Probe]) -> list[Probe]:
-    faces = [probe.face for probe in probes if probe.face]
+def _thumbnail(model: Model, entry: Entry, faces: list[Face]) -> Thumbnail | None:
+    grey = read_grey(entry.source, model.cropping.levels, THUMBNAIL_SIDE)
+    if faces and np.array_equal(grey.pixels, faces[0].crop):
+        return None
+    image, file = Image.fromarray(grey.pixels), BytesIO()
+    image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
+    image.save(file, "JPEG", quality=70)
+    url = "data:image/jpeg;base64," + b64encode(file.getvalue()).decode()
+    return Thumbnail(url, max(image.size) / max(grey.full_shape))
+
+
+def _named(model: Model, results: list[ProbeResult]) -> list[ProbeResult]:
+    faces = {
+        place: Face(answer.crop, answer.box)
+        for place, (answer, _, _) in enumerate(results)
+        if answer.crop is not None
+    }
     if not model.people or not faces:
-        return list(probes)
-    answers = iter(name_faces(model, faces, NEAREST, model.threshold))
-    return [replace(probe, answer=next(answers)) if probe.face else probe for probe in probes]
+        return results
+    answers = name_faces(model, list(faces.values()), NEAREST, model.threshold)
+    named = list(results)
+    for place, answer in zip(faces, answers, strict=True):
+        result = results[place]
+        named[place] = result._replace(answer=replace(answer, image=result.answer.image))
+    return named

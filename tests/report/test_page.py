@@ -4,12 +4,14 @@ import json
 import re
 import zlib
 from base64 import b64decode
+from io import BytesIO
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
+from PIL import Image
 
 import eigenfaces as ef
 from eigenfaces.report import page
@@ -83,9 +85,9 @@ def test_large_model_shows_a_stated_subset_within_the_limit(orl, tmp_path, monke
 def test_answers_are_judged_only_where_folders_name_known_people(model, orl, probes, tmp_path):
     def judgements(faces):
         write_report(model, tmp_path / "page.html", faces)
-        return [probe["right"] for probe in data_of(tmp_path / "page.html")["probes"]]
+        return [probe["outcome"] for probe in data_of(tmp_path / "page.html")["probes"]]
 
-    assert judgements(probes) == [True, True, True, False, None]
+    assert judgements(probes) == ["right", "right", "right", "misnamed", None]
     assert judgements(ef.load_faces(orl[0, 6:8], ["monday", "tuesday"])) == [None, None]
 
 
@@ -93,3 +95,22 @@ def test_no_probes_in_the_list(model, probes, tmp_path):
     for nothing in ([], probes.take([])):
         with pytest.raises(ef.InputError, match="at least one"):
             write_report(model, tmp_path / "page.html", nothing)
+
+
+def test_whole_photos_are_small_bare_and_declared(model, orl, probes, tmp_path):
+    photo = np.full((260, 420), 50, np.uint8)
+    photo[70:182, 50:142] = orl[0, 6]
+    exif = Image.Exif()
+    exif[0x010E] = "taken at home"
+    Image.fromarray(photo).resize((840, 520)).convert("RGB").save(tmp_path / "a.jpg", exif=exif)
+    report = write_report(model, path := tmp_path / "page.html", tmp_path / "a.jpg")
+    data = data_of(path)
+    (file,) = (b64decode(url.partition(",")[2]) for url in data["photos"])
+    assert (Image.open(BytesIO(file)).size, Image.open(BytesIO(file)).mode) == ((200, 124), "L")
+    assert b"at home" not in file
+    box = np.array(model.recognize(tmp_path / "a.jpg").box) * 200 / 840
+    assert data["probes"][0]["box"] == pytest.approx(box, abs=0.5)
+    assert "1 whole probe photo" in report.contents
+    assert "1 whole probe photo" in path.read_text("utf-8")
+    assert "photo" not in write_report(model, path, probes).contents
+    assert data_of(path)["photos"] == []

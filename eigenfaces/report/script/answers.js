@@ -1,13 +1,13 @@
 // The model's answer for a probe, in words and as bars against the threshold.
 
-const nearestName = (probe) => model.faces[probe.nearest[0].row].name;
+const nearestName = (probe) => nameText(probe.nearest[0].face.name);
 
 // For each status: what its filter is called, and a probe's headline, caption and reason.
 const STATUSES = {
   match: {
     filter: "Named",
     headline: (probe) => `Recognised as ${nearestName(probe)}`,
-    caption: nearestName,
+    caption: (probe) => isolated(probe.nearest[0].face.name),
     reason: () => "The nearest person is within the threshold.",
   },
   unknown: {
@@ -25,7 +25,7 @@ const STATUSES = {
   unnamed: {
     filter: "Faces",
     headline: () => "No name to give",
-    caption: (probe) => probe.image,
+    caption: (probe) => pathText(fileOf(probe), 10),
     reason: () => "The model was trained on faces without names.",
   },
   no_face: {
@@ -42,16 +42,25 @@ const STATUSES = {
   },
 };
 
+// The ways in which an answer can differ from the name that the probe is filed under.
+const MISTAKES = {
+  misnamed: { filter: "✗ Wrong name", mark: "✗ ", judgement: "so the name is wrong" },
+  accepted: { filter: "✗ Stranger named", mark: "✗ ", judgement: "so a stranger got a name" },
+  missed: { filter: "○ Missed", mark: "○ ", judgement: "so a known person was missed" },
+};
+
 function explain(probe) {
-  const sentences = [`${probe.image}: ${STATUSES[probe.status].reason(probe)}`];
+  const sentences = [`${pathText(probe.image)}: ${STATUSES[probe.status].reason(probe)}`];
   if (probe.label !== null && probe.nearest.length) {
-    const judgement = { true: " The answer is right.", false: " The answer is wrong." }[
-      probe.right
+    const clauses = [
+      `It is filed under ${nameText(probe.label)}`,
+      probe.stranger && "whom the model does not know",
+      probe.outcome === "right" ? "so the answer is right" : MISTAKES[probe.outcome]?.judgement,
     ];
-    const whom = probe.stranger ? ", whom the model does not know" : "";
-    sentences.push(`It is filed under ${probe.label}${whom}.${judgement ?? ""}`);
+    sentences.push(`${clauses.filter(Boolean).join(", ")}.`);
   }
-  if (probe.seen) sentences.push("This very image is among the training faces.");
+  if (probe.hasFace && !probe.unseen)
+    sentences.push("This very image is among the training faces.");
   return sentences.join(" ");
 }
 
@@ -61,16 +70,16 @@ function showDistances({ nearest }) {
   const longest = 1.05 * Math.max(threshold ?? 0, ...nearest.map((each) => each.distance)) || 1;
   const length = (distance) => `${(100 * distance) / longest}%`;
   const row = (name, track, distance) => [
-    element("span", { title: name }, name),
+    element("span", { title: name, dir: "auto" }, name),
     track,
-    element("span", {}, distance.toPrecision(distance < 1000 ? 3 : 6)),
+    element("span", {}, distanceText(distance)),
   ];
 
-  const cells = nearest.flatMap(({ row: index, distance }) => {
+  const cells = nearest.flatMap(({ face, distance }) => {
     const track = element("div", { className: "track" });
     track.classList.toggle("within", threshold !== null && distance <= threshold);
     track.style.setProperty("--length", length(distance));
-    return row(model.faces[index].name, track, distance);
+    return row(face.name, track, distance);
   });
   if (threshold !== null) {
     cells.push(...row("Threshold", element("div", { className: "track" }), threshold));
@@ -78,5 +87,5 @@ function showDistances({ nearest }) {
   }
   bars.classList.toggle("limited", threshold !== null);
   bars.replaceChildren(...cells);
-  byId("distances").hidden = !nearest.length;
+  byId("distances").classList.toggle("blank", !nearest.length);
 }

@@ -1,4 +1,40 @@
 // What every plot shares: a sharp canvas, two scales, grid lines and labels.
+//
+// A plot is drawn on a "surface": {context, width, height, em}, where `em` is the size of text.
+// That way the same code draws it on the page, on paper and on a slide.
+
+const FONT = getComputedStyle(document.documentElement).fontFamily;
+
+/** Like `follow`, for a plot. It is also drawn when its canvas changes size. */
+function followOnCanvas(canvas, draw, printedWidth = 330) {
+  // Printing leaves no time to measure, so the style sheet gives every printed plot this shape.
+  const onPaper = { width: printedWidth, height: (2 * printedWidth) / 3, em: 12, density: 3 };
+  let onScreen = null;
+  const redraw = follow(() => {
+    const size = state.printing ? onPaper : onScreen;
+    if (!size?.width) return;
+    const [width, height] = [size.width, size.height].map((side) =>
+      Math.round(side * size.density),
+    );
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
+    const context = canvas.getContext("2d");
+    context.reset();
+    context.scale(size.density, size.density);
+    draw({ context, ...size });
+  });
+  new ResizeObserver(([{ contentRect }]) => {
+    const em = parseFloat(getComputedStyle(document.documentElement).fontSize);
+    onScreen = {
+      width: contentRect.width,
+      height: contentRect.height,
+      em,
+      density: devicePixelRatio,
+    };
+    redraw();
+  }).observe(canvas);
+  return redraw;
+}
 
 /** Round numbers within a range: about `count` of them, and no closer than `least`. */
 function ticks([low, high], count, least = 0) {
@@ -10,64 +46,28 @@ function ticks([low, high], count, least = 0) {
 }
 
 class Axes {
-  /** `draw` is called whenever the canvas changes size or the page its colours. */
-  constructor(canvas, draw) {
-    this.canvas = canvas;
-    this.context = canvas.getContext("2d");
-    new ResizeObserver(() => {
-      const style = getComputedStyle(document.documentElement);
-      [this.em, this.font] = [parseFloat(style.fontSize), style.fontFamily];
-      [this.width, this.height] = [canvas.clientWidth, canvas.clientHeight];
-      canvas.width = Math.round(this.width * devicePixelRatio);
-      canvas.height = Math.round(this.height * devicePixelRatio);
-      draw();
-    }).observe(canvas);
-    addEventListener("themechange", draw);
-  }
-
-  /**
-   * Clear the canvas and draw the frame; false while it has no size.
-   * An axis is {range, title, format, least}, where only the range is needed.
-   */
-  begin(x, y) {
-    if (!this.width) return false;
-    const { context, em } = this;
-    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    context.clearRect(0, 0, this.width, this.height);
-    context.font = `${0.8 * em}px ${this.font}`;
-    const [left, right] = [(y.title ? 3.6 : 3.2) * em, this.width - 0.8 * em];
-    const [top, bottom] = [0.7 * em, this.height - 2.6 * em];
+  /** Draw the frame. An axis is {range, title, format, least}, where only the range is needed. */
+  constructor({ context, width, height, em }, x, y) {
+    const [left, right] = [(y.title ? 3.6 : 3.2) * em, width - 0.8 * em];
+    const [top, bottom] = [0.7 * em, height - 2.6 * em];
     const [[x0, x1], [y0, y1]] = [x.range, y.range];
-    Object.assign(this, {
-      box: { left, top, width: right - left, height: bottom - top },
-      toX: (value) => left + ((value - x0) / (x1 - x0)) * (right - left),
-      toY: (value) => bottom - ((value - y0) / (y1 - y0)) * (bottom - top),
-      fromX: (pixel) => x0 + ((pixel - left) / (right - left)) * (x1 - x0),
-      fromY: (pixel) => y0 + ((bottom - pixel) / (bottom - top)) * (y1 - y0),
-    });
+    Object.assign(this, { context, em, colours: colours() });
+    this.box = { left, top, right, bottom, width: right - left, height: bottom - top };
+    this.toX = (value) => left + ((value - x0) / (x1 - x0)) * (right - left);
+    this.toY = (value) => bottom - ((value - y0) / (y1 - y0)) * (bottom - top);
+    this.fromX = (pixel) => x0 + ((pixel - left) / (right - left)) * (x1 - x0);
 
+    context.font = `${0.8 * em}px ${FONT}`;
     const label = (axis, value) => axis.format?.(value) ?? significant(value, 6);
-    const gridColour = (value) => (value === 0 ? colours.edge : colours.line);
+    const gridColour = (value) => (value === 0 ? this.colours.edge : this.colours.line);
     for (const value of ticks(x.range, Math.max(3, (right - left) / (5 * em)), x.least)) {
       const at = Math.round(this.toX(value)) + 0.5;
-      this.line(
-        [
-          [at, top],
-          [at, bottom],
-        ],
-        gridColour(value),
-      );
+      this.segment([at, top], [at, bottom], gridColour(value));
       this.text(label(x, value), at, bottom + 0.8 * em);
     }
     for (const value of ticks(y.range, Math.max(3, (bottom - top) / (3.5 * em)), y.least)) {
       const at = Math.round(this.toY(value)) + 0.5;
-      this.line(
-        [
-          [left, at],
-          [right, at],
-        ],
-        gridColour(value),
-      );
+      this.segment([left, at], [right, at], gridColour(value));
       this.text(label(y, value), left - 0.4 * em, at, "right");
     }
     this.text(x.title, (left + right) / 2, bottom + 2 * em);
@@ -75,14 +75,19 @@ class Axes {
     context.rotate(-Math.PI / 2);
     this.text(y.title ?? "", -(top + bottom) / 2, 0.7 * em);
     context.restore();
-    return true;
   }
 
-  line(points, colour, width = 1) {
-    Object.assign(this.context, { strokeStyle: colour, lineWidth: width, lineJoin: "round" });
+  /** The width is in pixels at the usual size of text, and grows with the text. */
+  line(points, strokeStyle, width = 1) {
+    const lineWidth = (width * this.em) / 16;
+    Object.assign(this.context, { strokeStyle, lineWidth, lineJoin: "round" });
     this.context.beginPath();
     for (const [x, y] of points) this.context.lineTo(x, y);
     this.context.stroke();
+  }
+
+  segment(from, to, colour, width) {
+    this.line([from, to], colour, width);
   }
 
   dot(x, y, radius, colour) {
@@ -92,12 +97,8 @@ class Axes {
     this.context.fill();
   }
 
-  text(text, x, y, align = "center") {
-    Object.assign(this.context, {
-      fillStyle: colours.muted,
-      textAlign: align,
-      textBaseline: "middle",
-    });
+  text(text, x, y, textAlign = "center", fillStyle = this.colours.muted) {
+    Object.assign(this.context, { fillStyle, textAlign, textBaseline: "middle" });
     this.context.fillText(text, x, y);
   }
 }

@@ -1,38 +1,50 @@
 // A curve of something against k, with one k marked.
 
-class Curve {
-  /** `firstK` is the k of the first value, and `y` the upright axis without its range. */
-  constructor(canvas, firstK, title, y = {}) {
-    Object.assign(this, { firstK, title, y });
-    this.axes = new Axes(canvas, () => this.#draw());
+/**
+ * `values` start at `firstK`, and `y` describes the upright axis. A `landmark`, {k, text}, is a
+ * second mark that stays where it is. Returns the axes.
+ */
+function drawCurve(surface, { values, firstK, k, title, y, landmark }) {
+  const x = { range: [0, firstK + values.length - 1], title, least: 1 };
+  const axes = new Axes(surface, x, y);
+  const { box, em, colours } = axes;
+  const points = Array.from(values, (value, i) => [axes.toX(firstK + i), axes.toY(value)]);
+  const mark = (at, colour) => {
+    const [x, y] = points[at - firstK];
+    axes.segment([x, y], [x, box.bottom], colour);
+    axes.dot(x, y, 0.3 * em, colour);
+    return x;
+  };
+  axes.line(points, colours.edge, 2);
+  axes.line(points.slice(0, k - firstK + 1), colours.accent, 2.5);
+  if (landmark) {
+    const x = mark(landmark.k, colours.muted);
+    const [side, align] = x < box.left + box.width / 2 ? [1, "left"] : [-1, "right"];
+    axes.text(landmark.text, x + side * 0.4 * em, box.bottom - 0.8 * em, align, colours.ink);
   }
+  mark(k, colours.accent);
+  return axes;
+}
 
-  show(values, yRange, k) {
-    Object.assign(this, { values, yRange, k, lastK: this.firstK + values.length - 1 });
-    this.#draw();
-  }
+/**
+ * Keep a canvas showing the curve that `describe` gives, and let it be saved with its caption.
+ * `onPoint` is called with a k that is pressed or dragged to, or with `hover` just pointed at.
+ */
+function setUpChart(id, describe, onPoint, { hover = false } = {}) {
+  const canvas = byId(id);
+  let axes;
+  followOnCanvas(canvas, (surface) => (axes = drawCurve(surface, describe())));
+  setUpSaving(
+    id,
+    () => describe().caption,
+    (surface) => drawCurve(surface, describe()),
+  );
 
-  /** The k under a pointer. */
-  at(event) {
-    return clamp(Math.round(this.axes.fromX(event.offsetX)), this.firstK, this.lastK);
-  }
-
-  #draw() {
-    const { axes } = this;
-    const x = { range: [0, this.lastK], title: this.title, least: 1 };
-    if (!axes.begin(x, { ...this.y, range: this.yRange })) return;
-    const points = Array.from(this.values, (v, i) => [axes.toX(this.firstK + i), axes.toY(v)]);
-    const marked = this.k - this.firstK;
-    const [markX, markY] = points[marked];
-    axes.line(points, colours.edge, 2);
-    axes.line(points.slice(0, marked + 1), colours.accent, 2.5);
-    axes.line(
-      [
-        [markX, markY],
-        [markX, axes.box.top + axes.box.height],
-      ],
-      colours.accent,
-    );
-    axes.dot(markX, markY, 0.3 * axes.em, colours.accent);
-  }
+  const propose = unlessScrolling(canvas, onPoint);
+  const point = (event) => {
+    if (!axes || (event.buttons !== 1 && !hover)) return;
+    const { firstK, values } = describe();
+    propose(clamp(Math.round(axes.fromX(event.offsetX)), firstK, firstK + values.length - 1));
+  };
+  for (const type of ["pointerdown", "pointermove"]) canvas.addEventListener(type, point);
 }

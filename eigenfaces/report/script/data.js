@@ -1,4 +1,4 @@
-// Read what Python put in the page. `encoding.py` describes the arrays' form.
+// Read what Python put in the page. `arrays.py` describes the arrays' form.
 
 const ARRAY_TYPES = { uint8: Uint8Array, int16: Int16Array, float32: Float32Array };
 
@@ -26,29 +26,41 @@ async function unpack({ type, shape: [rows, columns], text }) {
     for (let i = 0; i < count; i++) bytes[i * size + plane] = planes[plane * count + i];
   }
   if (type !== "float32") {
-    for (let i = 0, sum = 0; i < count; i++) values[i] = sum = (sum + values[i] - 128) & 0xffff;
+    for (let i = 0, last = 0; i < count; i++) values[i] = last = (last + values[i] - 128) & 0xffff;
   }
   return range(rows).map((row) => values.subarray(row * columns, (row + 1) * columns));
 }
 
 const model = JSON.parse(byId("data").textContent);
+model.k = model.steps.length;
 
-/** Adds `mean`, `basis`, and `all`: the training faces, then the probes that have a face. */
-async function loadModel() {
-  const names = ["mean", "basis", "pictures", "scores", "errors"];
-  const unpacked = await Promise.all(names.map((name) => unpack(model.arrays[name])));
-  const [[mean], basis, pictures, scores, errors] = unpacked;
-  for (const face of model.faces) face.name = model.people[face.person] ?? null;
-  for (const probe of model.probes) Object.assign(probe, { name: probe.label, isProbe: true });
-  const all = [...model.faces, ...model.probes.filter((probe) => probe.hasFace)];
-  all.forEach((face, row) => {
-    const picture = pictures[model.pictureRows[row]];
-    Object.assign(face, { row, picture, scores: scores[row], errors: errors[row] });
+// Every face has an id, by which the state and the address refer to it.
+model.faces.forEach((face, i) => {
+  Object.assign(face, { id: `${i + 1}`, name: model.people[face.person] ?? null });
+});
+model.probes.forEach((probe, i) => {
+  const nearest = probe.nearest.map(({ row, distance }) => ({ face: model.faces[row], distance }));
+  Object.assign(probe, { id: `p${i + 1}`, name: probe.label, isProbe: true, nearest });
+});
+model.all = [...model.faces, ...model.probes.filter((probe) => probe.hasFace)];
+
+const meanFace = { id: "mean", image: "The mean face", scores: new Float32Array(model.k) };
+const facesById = new Map(model.all.map((face) => [face.id, face]));
+
+/** Give the model its arrays, and each face its picture, scores, variance and error at each k. */
+async function unpackModel() {
+  const entries = Object.entries(model.arrays).map(async ([name, it]) => [name, await unpack(it)]);
+  const arrays = Object.fromEntries(await Promise.all(entries));
+  const { basis, outline, pictures, scores, errors } = arrays;
+  const [[mean], [pixelWeights], [variances]] = [
+    arrays.mean,
+    arrays.pixelWeights,
+    arrays.variances,
+  ];
+  model.all.forEach((face, row) => {
+    face.picture = pictures[model.pictureRows[row]];
+    Object.assign(face, { scores: scores[row], errors: errors[row], variance: variances[row] });
   });
-  Object.assign(model, { mean, basis, all, k: basis.length, arrays: null });
-}
-
-/** The image's name, with the person's unless that is its folder. */
-function titleOf({ name, image }) {
-  return name === null || image.startsWith(`${name}/`) ? image : `${name} · ${image}`;
+  meanFace.picture = mean;
+  Object.assign(model, { mean, pixelWeights, basis, outline, arrays: null });
 }

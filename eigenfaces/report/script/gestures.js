@@ -1,15 +1,30 @@
-// Mouse, touch and keys for a plot that can be zoomed and panned.
+// Mouse, touch and keys for something that can be moved and scaled: the map, or a photo.
 
-const TAP_SLACK = 5; // pixels that a pointer may move and still have clicked
+const KEY_MOVES = {
+  ArrowLeft: { dx: -1 },
+  ArrowRight: { dx: 1 },
+  ArrowUp: { dy: -1 },
+  ArrowDown: { dy: 1 },
+  "+": { steps: 1 },
+  "=": { steps: 1 },
+  "-": { steps: -1 },
+};
 
-/** `on` has hover(x, y), leave(), tap(x, y), moved() and keys, a table of further actions. */
-function addGestures(canvas, plot, on) {
+/**
+ * Every gesture becomes a call of `move({x, y, dx, dy, scale, turn})`: shift by (dx, dy) pixels,
+ * and scale and turn about (x, y), which for a key is left out to mean the middle.
+ *
+ * `fingers` is how many it takes to move; fewer scroll the page. An arrow key moves by `keyShift`,
+ * and + by `keyScale`. `takesWheel(event)` says whether the wheel should scale and not scroll.
+ */
+function addGestures(canvas, { move, tap, fingers, keyShift, keyScale, takesWheel }) {
   const pointers = new Map();
   let travelled = 0;
 
-  const centreAndSpread = () => {
+  const grip = () => {
     const [[ax, ay], [bx, by] = [ax, ay]] = pointers.values();
-    return [(ax + bx) / 2, (ay + by) / 2, Math.hypot(ax - bx, ay - by)];
+    const [spread, angle] = [Math.hypot(bx - ax, by - ay), Math.atan2(by - ay, bx - ax)];
+    return { x: (ax + bx) / 2, y: (ay + by) / 2, spread, angle };
   };
 
   canvas.onpointerdown = (event) => {
@@ -19,56 +34,57 @@ function addGestures(canvas, plot, on) {
     pointers.set(event.pointerId, [event.offsetX, event.offsetY]);
   };
   canvas.onpointermove = (event) => {
-    if (!pointers.has(event.pointerId)) return on.hover(event.offsetX, event.offsetY);
-    const [oldX, oldY, oldSpread] = centreAndSpread();
+    if (!pointers.has(event.pointerId)) return;
+    const before = grip();
     pointers.set(event.pointerId, [event.offsetX, event.offsetY]);
-    const [x, y, spread] = centreAndSpread();
-    travelled += Math.hypot(x - oldX, y - oldY);
-    if (travelled <= TAP_SLACK) return;
-    plot.pan(x - oldX, y - oldY);
-    if (oldSpread && spread) plot.zoom(spread / oldSpread, x, y);
-    on.moved();
+    const after = grip();
+    const [dx, dy] = [after.x - before.x, after.y - before.y];
+    travelled += Math.hypot(dx, dy);
+    if (event.pointerType === "touch" && pointers.size < fingers) return;
+    const scale = before.spread && after.spread ? after.spread / before.spread : 1;
+    move({ x: before.x, y: before.y, dx, dy, scale, turn: after.angle - before.angle });
   };
   canvas.onpointerup = (event) => {
     const wasDown = pointers.delete(event.pointerId);
-    if (wasDown && travelled <= TAP_SLACK) on.tap(event.offsetX, event.offsetY);
+    if (wasDown && travelled <= TAP_SLACK) tap?.(event.offsetX, event.offsetY);
   };
   canvas.onpointercancel = (event) => pointers.delete(event.pointerId);
-  // A finger leaves as soon as it has tapped, and what it tapped should stay in sight.
-  canvas.onpointerleave = (event) => event.pointerType !== "touch" && on.leave();
-  canvas.onblur = on.leave;
+  // Without this, some browsers scroll the page with two fingers as well.
+  const keepTwoFingers = (event) =>
+    event.targetTouches.length > 1 && event.cancelable && event.preventDefault();
+  canvas.addEventListener("touchmove", keepTwoFingers, { passive: false });
 
-  // A reader scrolling past must not get caught in the plot.
+  // A reader who is scrolling past must not get caught.
   let passingUntil = 0;
   addEventListener("wheel", (event) => {
     if (!event.defaultPrevented) passingUntil = event.timeStamp + 300;
   });
   canvas.onwheel = (event) => {
-    const passing = event.timeStamp < passingUntil || (event.deltaY > 0 && !plot.isZoomed);
-    if (passing && !event.ctrlKey) return;
+    // A pinch on a touchpad comes as small steps of the wheel with the Ctrl key.
+    const isPinch = event.ctrlKey;
+    if (!isPinch && (event.timeStamp < passingUntil || !takesWheel(event))) return;
     event.preventDefault();
-    // A pinch on a touchpad comes as small steps with the Ctrl key.
-    const amount = clamp(event.deltaY * (event.ctrlKey ? 0.01 : 0.003), -0.4, 0.4);
-    plot.zoom(Math.exp(-amount), event.offsetX, event.offsetY);
-    on.moved();
+    const amount = clamp(event.deltaY * (isPinch ? 0.01 : 0.003), -0.4, 0.4);
+    move({ x: event.offsetX, y: event.offsetY, scale: Math.exp(-amount) });
   };
 
-  const moves = {
-    arrowleft: () => plot.pan(40, 0),
-    arrowright: () => plot.pan(-40, 0),
-    arrowup: () => plot.pan(0, 40),
-    arrowdown: () => plot.pan(0, -40),
-    "+": () => plot.zoom(1.5),
-    "=": () => plot.zoom(1.5),
-    "-": () => plot.zoom(1 / 1.5),
-    0: () => plot.fit(),
-  };
-  canvas.onkeydown = (event) => {
-    const key = event.key.toLowerCase();
-    const action = moves[key] ?? on.keys[key];
-    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+  onKeys(canvas, KEY_MOVES, ({ dx = 0, dy = 0, steps = 0 }) =>
+    move({ dx: dx * keyShift, dy: dy * keyShift, scale: keyScale ** steps }),
+  );
+}
+
+/** Act on the entry that a table has for a key. The browser keeps its own shortcuts. */
+function onKeys(target, table, act = (action) => action()) {
+  target.addEventListener("keydown", (event) => {
+    const entry = table[event.key] ?? table[event.key.toLowerCase()];
+    if (!entry || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    action();
-    if (key in moves) on.moved();
-  };
+    act(entry);
+  });
+}
+
+/** A finger leaves as soon as it has tapped, so what it tapped stays until the focus moves on. */
+function onLeave(target, action) {
+  target.onpointerleave = (event) => event.pointerType !== "touch" && action();
+  target.onblur = action;
 }

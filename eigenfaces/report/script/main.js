@@ -2,19 +2,19 @@
 
 try {
   setUpTheme();
-  await loadModel();
+  await unpackModel();
   setUpOverview();
-  let open = null;
   if (model.k) {
-    open = { reconstruct: setUpReconstruct(), space: setUpSpace() };
+    setUpReconstruct();
+    setUpSpace();
     setUpMix();
     setUpMorph();
+    setUpPhoto();
   }
-  if (model.probes.length) setUpProbes(open);
+  if (model.probes.length) setUpProbes();
+  // This comes last, because it scrolls to a section and the pictures must have taken their room.
   setUpNavigation();
   document.body.ariaBusy = false;
-  // The pictures have only now taken up their room.
-  if (location.hash) byId(location.hash.slice(1))?.scrollIntoView();
 } catch (error) {
   byId("failure").hidden = false;
   throw error;

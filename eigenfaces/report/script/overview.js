@@ -2,23 +2,35 @@
 
 const EIGENFACES_AT_ONCE = 16;
 
-function showEigenfaces(first) {
-  const indices = range(model.k).slice(first, first + EIGENFACES_AT_ONCE);
-  const figures = indices.map((j) => {
-    const canvas = element("canvas", { role: "img", ariaLabel: `Eigenface ${j + 1}` });
-    return figure(paintEigenface(canvas, j), element("b", {}, j + 1), percent(model.shares[j]));
-  });
-  byId("eigenfaces").replaceChildren(...figures);
+function setUpEigenfaces() {
   // The last page is kept full, so that the buttons stay under the pointer.
-  const last = Math.max(0, model.k - EIGENFACES_AT_ONCE);
-  for (const [id, direction] of [
-    ["earlier", -1],
-    ["later", 1],
-  ]) {
-    const next = clamp(first + direction * EIGENFACES_AT_ONCE, 0, last);
-    Object.assign(byId(id), { hidden: !last, disabled: next === first });
-    byId(id).onclick = () => showEigenfaces(next);
+  const lastStart = Math.max(1, model.k - EIGENFACES_AT_ONCE + 1);
+  const first = () => Math.min(state.eigenface, lastStart);
+  const last = () => Math.min(first() + EIGENFACES_AT_ONCE - 1, model.k);
+
+  follow(() => {
+    const figures = range(last())
+      .slice(first() - 1)
+      .map((j) =>
+        figure(paintEigenface(element("canvas"), j), `${j + 1}`, percent(model.shares[j])),
+      );
+    byId("eigenfaces").replaceChildren(...figures);
+  });
+  for (const [id, direction] of Object.entries({ earlier: -1, later: 1 })) {
+    const next = () => clamp(first() + direction * EIGENFACES_AT_ONCE, 1, lastStart);
+    byId(id).hidden = lastStart === 1;
+    byId(id).onclick = () => change({ eigenface: next() });
+    follow(() => (byId(id).disabled = next() === first()));
   }
+  setUpSaving(
+    "basis",
+    () => `The mean face, and eigenfaces ${first()} to ${last()} with their share of the variance.`,
+    (surface) => {
+      const figures = figuresIn(".basis");
+      const rows = [figures.slice(0, 9), figures.slice(9)];
+      drawFigures(surface, ...rows.filter((row) => row.length));
+    },
+  );
 }
 
 function setUpScree() {
@@ -26,32 +38,46 @@ function setUpScree() {
   const decades = [Math.floor(logs.at(-1) - 0.01), Math.ceil(logs[0])];
   const asShare = (log) =>
     log < -5 ? signed(`1e${log + 2}%`) : `${significant(10 ** (log + 2), 1)}%`;
-  const scree = new Curve(byId("scree"), 1, "Component", { format: asShare, least: 1 });
-  const kept = new Curve(byId("cumulative"), 1, "k", { format: (v) => `${Math.round(100 * v)}%` });
-
-  const mark = (k) => {
-    scree.show(logs, decades, k);
-    kept.show(model.kept, [0, 1], k);
-    byId("scree-reading").textContent = `Component ${k} has ${percent(model.shares[k - 1])}.`;
-    byId("cumulative-reading").textContent = `k = ${k} keeps ${percent(model.kept[k - 1])}.`;
-  };
-  for (const curve of [scree, kept]) {
-    const { canvas } = curve.axes;
-    canvas.onpointerdown = canvas.onpointermove = (event) => mark(curve.at(event));
-    canvas.onkeydown = (event) => {
-      const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-      if (step) mark(clamp(curve.k + step, 1, curve.lastK));
-    };
-  }
-  // Where the model kept fewer than it computed, that choice is the thing to see.
-  const chosen = model.modelComponents < logs.length;
   const ninety = model.kept.findIndex((share) => share >= 0.9) + 1;
-  mark(chosen || !ninety ? model.modelComponents : ninety);
+  // Where the model kept fewer components than it computed, that choice is the thing to see.
+  const restingK = model.modelComponents < logs.length || !ninety ? model.modelComponents : ninety;
+  const k = () => state.pointedK ?? restingK;
+
+  const screeReading = () => `Component ${k()} has ${percent(model.shares[k() - 1])}.`;
+  const keptReading = () => `k = ${k()} keeps ${percent(model.kept[k() - 1])}.`;
+  const curves = {
+    scree: () => ({
+      values: logs,
+      title: "Component",
+      y: { range: decades, format: asShare, least: 1 },
+      caption: `Each component’s share of the variance, on a log scale. ${screeReading()}`,
+    }),
+    cumulative: () => ({
+      values: model.kept,
+      title: "k",
+      y: { range: [0, 1], format: (share) => `${Math.round(100 * share)}%` },
+      landmark: ninety && { k: ninety, text: `90% at k = ${ninety}` },
+      caption: `The share of the variance that the first k components keep. ${keptReading()}`,
+    }),
+  };
+  followText("scree-reading", screeReading);
+  followText("cumulative-reading", keptReading);
+  byId("ninety").textContent = ninety ? `It takes ${ninety} to keep 90%.` : "";
+
+  const point = (pointedK) => change({ pointedK });
+  for (const [id, curve] of Object.entries(curves)) {
+    const canvas = byId(id);
+    setUpChart(id, () => ({ ...curve(), firstK: 1, k: k() }), point, { hover: true });
+    onKeys(canvas, { ArrowLeft: -1, ArrowRight: 1 }, (by) =>
+      point(clamp(k() + by, 1, logs.length)),
+    );
+    onLeave(canvas, () => point(null));
+  }
 }
 
 function setUpOverview() {
   paint(byId("mean-face"), model.mean);
   if (!model.k) return;
-  showEigenfaces(0);
+  setUpEigenfaces();
   setUpScree();
 }

@@ -2,96 +2,139 @@
 
 /** A grid of faces with one tab stop and arrow keys. Pictures are painted as they come in sight. */
 class Gallery {
-  #buttons = new Map();
+  buttons = new Map();
 
+  /** `caption` gives the lines under a face. */
   constructor(grid, faces, caption, onChoose) {
-    const pictures = new Map();
+    this.grid = grid;
+    const faceOn = new Map();
     const watcher = new IntersectionObserver(
       (entries) => {
         for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
-          paint(target, pictures.get(target));
+          const face = faceOn.get(target);
+          if (face.picture) paint(target, face.picture);
+          else paintSourcePhoto(target, face);
           watcher.unobserve(target);
         }
       },
       { root: grid, rootMargin: "200px" },
     );
+    grid.replaceChildren();
     for (const face of faces) {
       const canvas = element("canvas", { width: 1, height: 1 });
-      const properties = { title: titleOf(face), tabIndex: -1, onclick: () => onChoose(face) };
-      const button = element("button", properties, canvas, element("span", {}, caption(face)));
-      this.#buttons.set(face, grid.appendChild(button));
-      pictures.set(canvas, face.picture);
-      if (face.picture) watcher.observe(canvas);
+      const lines = caption(face).map((line) => element("span", { dir: "auto" }, line));
+      const properties = { title: titleOf(face, Infinity), onclick: () => onChoose(face) };
+      this.buttons.set(face, grid.appendChild(element("button", properties, canvas, ...lines)));
+      faceOn.set(canvas, face);
+      watcher.observe(canvas);
     }
-    grid.onkeydown = (event) => this.#move(grid, event);
+    grid.onkeydown = (event) => this.#move(event);
   }
 
-  button(face) {
-    return this.#buttons.get(face);
-  }
-
-  mark(chosen) {
-    for (const [face, button] of this.#buttons) {
+  /** Show only some of the faces, with one marked as chosen. */
+  show(faces, chosen) {
+    const shown = new Set(faces);
+    const tabStop = shown.has(chosen) ? chosen : faces[0];
+    for (const [face, button] of this.buttons) {
+      button.hidden = !shown.has(face);
       button.ariaCurrent = face === chosen;
-      button.tabIndex = face === chosen ? 0 : -1;
+      button.tabIndex = face === tabStop ? 0 : -1;
     }
+    if (!tabStop) return;
+    // This scrolls the grid alone, where scrollIntoView would move the page too.
+    const { offsetTop, offsetHeight } = this.buttons.get(tabStop);
+    const least = offsetTop + offsetHeight - this.grid.clientHeight;
+    this.grid.scrollTop = clamp(this.grid.scrollTop, least, offsetTop);
   }
 
-  #move(grid, event) {
-    const shown = [...grid.children].filter((button) => !button.hidden);
-    const row = getComputedStyle(grid).gridTemplateColumns.split(" ").length;
-    const ends = { Home: -Infinity, End: Infinity };
-    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -row, ArrowDown: row, ...ends }[
-      event.key
-    ];
-    if (!step) return;
+  #move(event) {
+    const shown = [...this.grid.children].filter((button) => !button.hidden);
+    const row = getComputedStyle(this.grid).gridTemplateColumns.split(" ").length;
+    const arrows = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -row, ArrowDown: row };
+    const step = { ...arrows, Home: -Infinity, End: Infinity }[event.key];
+    if (!step || event.altKey || event.metaKey) return;
     event.preventDefault();
     shown[clamp(shown.indexOf(event.target) + step, 0, shown.length - 1)].focus();
   }
 }
 
-/** The dialog that all pickers share. It is filled when first opened. */
-const chooser = {
-  open(current, onChoose) {
-    const dialog = byId("chooser");
-    const caption = (face) => (face.isProbe ? "◇ " : "") + (face.name ?? face.image);
-    this.onChoose = onChoose;
-    this.gallery ??= new Gallery(dialog.querySelector(".gallery"), model.all, caption, (face) => {
-      dialog.close();
-      this.onChoose(face);
-    });
-    this.gallery.mark(current);
-    dialog.onclick = (event) => event.target === dialog && dialog.close();
-    dialog.showModal();
-    this.gallery.button(current).focus();
-  },
-};
+/** When the dialog comes or goes, the second half of a double click must not hit what is there. */
+function ignoreSecondClick() {
+  document.body.classList.add("between-clicks");
+  setTimeout(() => document.body.classList.remove("between-clicks"), 400);
+}
 
-class Picker {
-  /** With `withMean`, the mean face is on offer too, as the row -1. */
-  constructor(id, onChange, withMean = false) {
-    this.select = byId(id);
-    this.button = this.select.closest(".picker").querySelector("button");
-    this.onChange = onChange;
-    const group = (label, faces) =>
-      element("optgroup", { label }, ...faces.map((face) => new Option(titleOf(face), face.row)));
-    const probes = model.all.filter((face) => face.isProbe);
-    if (withMean) this.select.append(new Option("The mean face", -1));
-    this.select.append(group("Training faces", model.faces));
-    if (probes.length) this.select.append(group("Probes", probes));
-    this.select.onchange = () => this.choose(this.face);
-    this.button.onclick = () =>
-      chooser.open(model.all[Math.max(0, this.face.row)], (face) => this.choose(face));
-  }
+function openChooser(faces, chosen, onChoose) {
+  const [dialog, search] = [byId("chooser"), byId("search")];
+  const close = () => {
+    dialog.close();
+    ignoreSecondClick();
+  };
+  const choose = (face) => {
+    close();
+    onChoose(face);
+  };
+  const caption = (face) => {
+    const name = (face.isProbe ? "◇ " : "") + nameText(face.name ?? "");
+    return [name, pathText(fileOf(face), 14)].filter(Boolean);
+  };
+  const gallery = new Gallery(dialog.querySelector(".gallery"), faces, caption, choose);
 
-  get face() {
-    const mean = { row: -1, picture: model.mean, scores: new Float32Array(model.k) };
-    return model.all[this.select.value] ?? mean;
-  }
+  const found = () => {
+    const words = searchable(search.value).split(/\s+/);
+    const textOf = (face) => searchable(`${face.name ?? ""} ${face.image}`);
+    return faces.filter((face) => words.every((word) => textOf(face).includes(word)));
+  };
+  const showFound = () => {
+    const shown = found();
+    gallery.show(shown, chosen);
+    byId("found").textContent = `${shown.length} of ${faces.length}`;
+  };
+  search.value = "";
+  search.oninput = showFound;
+  search.onkeydown = (event) => {
+    if (event.key !== "Enter" || event.isComposing || !found().length) return;
+    event.preventDefault(); // or the key would also press the button that gets the focus back
+    choose(found()[0]);
+  };
+  // Typing anywhere in the dialog searches.
+  dialog.onkeydown = (event) => {
+    if (/^\S$/u.test(event.key)) search.focus();
+  };
+  dialog.onclick = (event) => {
+    if (event.target === dialog) close(); // a click beside the dialog
+  };
+  byId("close-chooser").onclick = close;
 
-  choose(face) {
-    this.select.value = face.row;
-    paint(this.button.firstElementChild, face.picture);
-    this.onChange();
-  }
+  dialog.showModal();
+  ignoreSecondClick();
+  showFound();
+  gallery.buttons.get(chosen).focus();
+}
+
+/** The list and picture button for a field that names a face. `alsoChange` goes with a choice. */
+function setUpPicker(field, alsoChange = {}) {
+  const select = byId(field);
+  const picker = select.closest(".picker");
+  const button = picker.querySelector("button");
+  const choose = (id) => change({ [field]: id, ...alsoChange });
+
+  const option = (face) => new Option(titleOf(face, 16), face.id);
+  const group = (label, faces) =>
+    faces.length ? [element("optgroup", { label }, ...faces.map(option))] : [];
+  const first = FIELDS[field].initial === "mean" ? [meanFace] : [];
+  const own = new Option("Your photo", "own");
+  select.append(...first.map(option), own, ...group("Training faces", model.faces));
+  select.append(...group("Probes", model.all.slice(model.faces.length)));
+
+  follow(() => (own.hidden = own.disabled = !state.photo));
+  bind(select, () => faceIn(field).id, choose);
+  follow(() => {
+    paint(button.firstElementChild, faceIn(field).picture);
+    picker.querySelector(".no-photo").hidden = faceIn(field).id === state[field];
+  });
+  button.onclick = () => {
+    const faces = [...first, ownFace(), ...model.all].filter(Boolean);
+    openChooser(faces, faceIn(field), (face) => choose(face.id));
+  };
 }

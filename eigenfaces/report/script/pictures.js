@@ -38,6 +38,10 @@ function paint(canvas, pixels) {
   return showScratch(canvas);
 }
 
+/** An empty picture that takes up a face's room, so that the layout stays still. */
+const paintNothing = (canvas) =>
+  Object.assign(canvas, { width: model.width, height: model.height });
+
 function paintEigenface(canvas, index) {
   const component = model.basis[index];
   const grey = new Float32Array(component);
@@ -51,7 +55,8 @@ const RESIDUAL_RANGE = 64; // grey levels; it is fixed, so that the residual fad
 
 function paintResidual(canvas, original, rebuilt) {
   const channels = (colour) => colour.match(/[\d.]+/g).map(Number);
-  const [zero, below, above] = [colours.page, colours.accent, colours.warm].map(channels);
+  const { page, accent, warm } = colours();
+  const [zero, below, above] = [page, accent, warm].map(channels);
   for (let i = 0; i < original.length; i++) {
     const difference = original[i] - clamp(rebuilt[i], 0, 255);
     const share = Math.min(1, Math.abs(difference) / RESIDUAL_RANGE);
@@ -59,8 +64,4 @@ function paintResidual(canvas, original, rebuilt) {
     for (let c = 0; c < 3; c++) scratch.data[4 * i + c] = zero[c] + share * (full[c] - zero[c]);
   }
   showScratch(canvas);
-}
-
-function figure(canvas, ...caption) {
-  return element("figure", { className: "picture" }, canvas, element("figcaption", {}, ...caption));
 }

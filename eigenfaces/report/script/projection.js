@@ -1,0 +1,129 @@
+// Make a face of the reader's photo: crop it, normalise it, and project it on the eigenfaces.
+// Python has done the same for every other face, in `features/normalise.py` and `pictures.py`.
+
+const average = (values) => sum(values) / values.length;
+
+/** A Gaussian blur along the rows, and then along the columns. */
+function blurred(pixels, sigma) {
+  const reach = Math.ceil(5 * sigma);
+  const weights = range(reach + 1).map((offset) => Math.exp(-0.5 * (offset / sigma) ** 2));
+  const along = (values, stride, length) =>
+    values.map((_, i) => {
+      const place = Math.floor(i / stride) % length;
+      let [total, weight] = [0, 0];
+      for (let by = -Math.min(reach, place); by <= Math.min(reach, length - 1 - place); by++) {
+        total += weights[Math.abs(by)] * values[i + by * stride];
+        weight += weights[Math.abs(by)];
+      }
+      return total / weight;
+    });
+  return along(along(pixels, 1, model.width), model.width, model.height);
+}
+
+// From grey levels to a picture on the library's scale. The page lacks any that is not here.
+const NORMALISATIONS = {
+  none: (grey) => grey.map((level) => level / 255),
+  // Its stretching of each pixel is part of `model.pixelWeights`.
+  zscore: (grey) => NORMALISATIONS.none(grey),
+  unit(grey) {
+    const length = model.reduction * Math.sqrt(sum(grey.map((level) => level ** 2))) || 1;
+    return grey.map((level) => level / length);
+  },
+  standardize(grey) {
+    const mean = average(grey);
+    const deviation = Math.sqrt(average(grey.map((level) => (level - mean) ** 2))) || 1;
+    return grey.map((level) => (level - mean) / deviation);
+  },
+  equalize(grey) {
+    const noBrighter = new Float64Array(256);
+    for (const level of grey) noBrighter[level]++;
+    for (let level = 1; level < 256; level++) noBrighter[level] += noBrighter[level - 1];
+    return grey.map((level) => noBrighter[level] / grey.length);
+  },
+  // Tan and Triggs (2010): gamma, a difference of Gaussians, and contrast that resists glare.
+  "tan-triggs"(grey) {
+    const bright = grey.map((level) => (level / 255) ** 0.2);
+    const [fine, coarse] = [1, 2].map((sigma) => blurred(bright, sigma / model.reduction));
+    let band = fine.map((value, i) => value - coarse[i]);
+    for (const most of [Infinity, 10]) {
+      const typical = average(band.map((value) => Math.min(Math.abs(value), most) ** 0.1)) ** 10;
+      band = band.map((value) => value / (typical + 1e-5));
+    }
+    return band.map((value) => 10 * Math.tanh(value / 10));
+  },
+};
+
+/** Draw a photo as it lies under the outline. The origin is the crop's middle, in its pixels. */
+function drawPhoto(context, { image, x, y, size, turn }) {
+  const scale = size * Math.max(model.width / image.width, model.height / image.height);
+  context.save();
+  context.translate(x, y);
+  context.rotate(turn);
+  context.scale(scale, scale);
+  context.imageSmoothingQuality = "high";
+  context.drawImage(image, -image.width / 2, -image.height / 2, image.width, image.height);
+  context.restore();
+}
+
+/** The grey levels under the outline, by the same formula for colour as the library's. */
+function cropOf(photo) {
+  const { width, height } = model;
+  const context = element("canvas", { width, height }).getContext("2d", {
+    willReadFrequently: true,
+  });
+  context.fillStyle = "gray"; // for whatever the photo does not cover
+  context.fillRect(0, 0, width, height);
+  context.translate(width / 2, height / 2);
+  drawPhoto(context, photo);
+  const rgba = context.getImageData(0, 0, width, height).data;
+  return new Float64Array(width * height).map((_, i) =>
+    Math.round(0.299 * rgba[4 * i] + 0.587 * rgba[4 * i + 1] + 0.114 * rgba[4 * i + 2]),
+  );
+}
+
+/** A picture's variance, its score on each eigenface, and the error that is left after each. */
+function project(picture) {
+  const residual = picture.map((level, i) => level - model.mean[i]);
+  const weighted = residual.map((difference, i) => difference * model.pixelWeights[i]);
+  const variance = sum(weighted.map((value, i) => value * residual[i]));
+  const [scores, errors] = [new Float32Array(model.k), new Float32Array(model.k + 1)];
+  errors[0] = Math.sqrt(average(residual.map((difference) => difference ** 2)));
+  model.basis.forEach((eigenface, j) => {
+    let [product, squares] = [0, 0];
+    for (let i = 0; i < eigenface.length; i++) product += eigenface[i] * weighted[i];
+    scores[j] = product * model.steps[j];
+    const amount = scores[j] * model.steps[j];
+    for (let i = 0; i < eigenface.length; i++) {
+      residual[i] -= amount * eigenface[i];
+      squares += residual[i] * residual[i];
+    }
+    errors[j + 1] = Math.sqrt(squares / residual.length);
+  });
+  return { variance, scores, errors };
+}
+
+/** The page's training faces that are nearest by Euclidean distance between scores. */
+function nearestTo(scores) {
+  const distanceTo = (face) => Math.sqrt(sum(scores.map((s, j) => (s - face.scores[j]) ** 2)));
+  const all = model.faces.map((face) => ({ face, distance: distanceTo(face) }));
+  return all.sort((a, b) => a.distance - b.distance).slice(0, RANKS.length);
+}
+
+const facesOfPhotos = new WeakMap(); // so that the many views of a photo share one projection
+
+/** The reader's photo as a face like any other, or undefined if there is none. */
+function ownFace() {
+  const { photo } = state;
+  if (photo && !facesOfPhotos.has(photo)) {
+    const [black, white] = model.valueRange;
+    const normalised = NORMALISATIONS[model.normalize](cropOf(photo));
+    const levels = normalised.map((value) => (255 * (value - black)) / (white - black));
+    const face = { id: "own", image: "Your photo", unseen: true, ...project(levels) };
+    Object.assign(face, {
+      picture: new Uint8ClampedArray(levels),
+      nearest: nearestTo(face.scores),
+    });
+    facesOfPhotos.set(photo, face);
+  }
+  return facesOfPhotos.get(photo);
+}

@@ -1,0 +1,81 @@
+// "Save picture": a view with its caption, as a PNG file the size of a slide.
+
+const SLIDE = { width: 1920, height: 1080, margin: 60, em: 36 };
+
+/** Break text into lines that fit a width. */
+function wrapped(context, text, width) {
+  const lines = [];
+  for (const word of text.split(" ")) {
+    const longer = `${lines.at(-1)} ${word}`;
+    if (lines.length && context.measureText(longer).width <= width)
+      lines[lines.length - 1] = longer;
+    else lines.push(word);
+  }
+  return lines;
+}
+
+/** Write a paragraph that ends at `bottom`, and return where it starts. */
+function writeAbove(context, text, bottom, size, fillStyle) {
+  const width = SLIDE.width - 2 * SLIDE.margin;
+  Object.assign(context, { font: `${size}px ${FONT}`, fillStyle, textBaseline: "top" });
+  const lines = wrapped(context, text, width);
+  const top = bottom - 1.35 * size * lines.length;
+  lines.forEach((line, i) => context.fillText(line, SLIDE.margin, top + 1.35 * size * i, width));
+  return top;
+}
+
+function drawSlide(caption, draw) {
+  const { width, height, margin, em } = SLIDE;
+  const canvas = element("canvas", { width, height });
+  const context = canvas.getContext("2d");
+  context.fillStyle = colours().card;
+  context.fillRect(0, 0, width, height);
+  let bottom = height - margin / 2;
+  const credit = byId("credit")?.textContent;
+  if (credit) bottom = writeAbove(context, shortened(credit, 300), bottom, 24, colours().muted) - 8;
+  bottom = writeAbove(context, caption, bottom, em, colours().ink);
+  context.translate(margin, margin);
+  draw({ context, width: width - 2 * margin, height: bottom - 1.5 * margin, em });
+  return canvas;
+}
+
+/** Make the button `save-NAME` save what `draw` puts on a surface, above the text of `caption`. */
+function setUpSaving(name, caption, draw) {
+  byId(`save-${name}`).onclick = () => {
+    const href = drawSlide(caption(), draw).toDataURL();
+    element("a", { href, download: `eigenfaces-${name}.png` }).click();
+  };
+}
+
+const figuresIn = (selector) => [...document.querySelectorAll(`${selector} .picture`)];
+
+/** Draw rows of the page's figures, with their captions, as large as they fit. */
+function drawFigures({ context, width, height, em }, ...rows) {
+  const linesOf = (figure) =>
+    [...figure.querySelectorAll("figcaption > :not(.ramp)")].map((line) => line.textContent);
+  const [gap, lineHeight, rowHeight] = [0.6 * em, em, height / rows.length];
+  Object.assign(context, { font: `${0.8 * em}px ${FONT}`, textAlign: "center" });
+  context.imageSmoothingQuality = "high";
+  const columns = Math.max(...rows.map((figures) => figures.length));
+
+  rows.forEach((figures, row) => {
+    const textHeight = gap / 2 + lineHeight * Math.max(...figures.map((f) => linesOf(f).length));
+    const widest = width / (figures.length > 1 ? columns : 1) - gap;
+    const scale = Math.min(widest / model.width, (rowHeight - textHeight - gap / 2) / model.height);
+    const [boxWidth, boxHeight] = [scale * model.width, scale * model.height];
+    const pitch = clamp(6 * em, boxWidth, widest) + gap; // a narrow face still has room for text
+    const top = row * rowHeight + (rowHeight - boxHeight - textHeight) / 2;
+
+    figures.forEach((figure, column) => {
+      const middle = width / 2 + (column - (figures.length - 1) / 2) * pitch;
+      const picture = figure.querySelector("canvas");
+      const fit = Math.min(boxWidth / picture.width, boxHeight / picture.height);
+      const [w, h] = [fit * picture.width, fit * picture.height];
+      context.drawImage(picture, middle - w / 2, top + (boxHeight - h) / 2, w, h);
+      linesOf(figure).forEach((line, i) => {
+        context.fillStyle = i ? colours().muted : colours().ink;
+        context.fillText(line, middle, top + boxHeight + gap / 2 + i * lineHeight, pitch - gap / 2);
+      });
+    });
+  });
+}

@@ -1,0 +1,97 @@
+// The one state of the page, and the views that follow it.
+//
+// A control never draws anything: it calls `change`. A view never remembers anything: it is a
+// function, given to `follow`, that draws from `state`. Controls are views too. So a click, a link,
+// a reload and Back all lead to the same page.
+
+const current = {
+  ...readAddress(),
+  // The fields below stay out of the address.
+  photo: null, // the reader's own picture, and how it lies under the outline
+  camera: null, // a video, while the camera is on
+  cameraIsReady: false,
+  photoProblem: "",
+  pointed: null, // the id of the face under the pointer in face space
+  pointedK: null, // the k under the pointer in the overview's charts
+  dark: false,
+  printing: false,
+};
+
+const views = [];
+let fieldsRead = null;
+
+/** The state, for reading. It notes the fields that a view reads, to know when to draw it again. */
+const state = new Proxy(current, {
+  get(values, name) {
+    fieldsRead?.add(name);
+    return values[name];
+  },
+  set: () => false,
+});
+
+/** Draw now, and whenever a field that `draw` read has changed. Returns a way to draw by hand. */
+function follow(draw) {
+  const view = {
+    draw() {
+      fieldsRead = view.fields = new Set();
+      draw();
+      fieldsRead = null;
+    },
+  };
+  views.push(view);
+  view.draw();
+  return view.draw;
+}
+
+/** Take on new values, draw the views that depend on them, and return the changed fields. */
+function show(values) {
+  const changed = Object.keys(values).filter((name) => values[name] !== current[name]);
+  Object.assign(current, values);
+  for (const view of views) if (changed.some((name) => view.fields.has(name))) view.draw();
+  return changed;
+}
+
+const SAME_STEP = Symbol("a change that Back does not undo by itself");
+let lastStep = null;
+let stepIsUnwritten = false;
+
+/**
+ * Change the state and the address. Each change is a step that Back undoes, except that changes
+ * in a row with the same `step`, such as those of one slider, count as one.
+ */
+function change(values, step = Symbol()) {
+  if (!show(values).some((name) => name in FIELDS)) return;
+  if (step !== SAME_STEP && step !== lastStep) [lastStep, stepIsUnwritten] = [step, true];
+  writeAddress();
+}
+
+// Some browsers stop a page that writes its address 100 times in 10 seconds, as a slider would.
+// So each write uses up some of an allowance, which grows back with time.
+const FULL_ALLOWANCE = 30;
+const ALLOWANCE_A_SECOND = 6;
+let allowance = FULL_ALLOWANCE;
+let countedAt = 0;
+let laterWrite;
+
+function writeAddress() {
+  clearTimeout(laterWrite);
+  const now = performance.now() / 1000;
+  allowance = Math.min(FULL_ALLOWANCE, allowance + (now - countedAt) * ALLOWANCE_A_SECOND);
+  countedAt = now;
+  if (allowance < 1) {
+    laterWrite = setTimeout(writeAddress, 1000 / ALLOWANCE_A_SECOND);
+    return;
+  }
+  const address = new URL(addressOf(current), location.href);
+  if (address.href === location.href) return;
+  allowance--;
+  history[stepIsUnwritten ? "pushState" : "replaceState"](null, "", address);
+  stepIsUnwritten = false;
+}
+
+/** Take the state from the address, after Back, Forward or an edit of the address. */
+function showAddress() {
+  clearTimeout(laterWrite);
+  [lastStep, stepIsUnwritten] = [null, false];
+  return show({ ...readAddress(), pointed: null });
+}

@@ -1,0 +1,66 @@
+"""Pictures for slides, printing, and the two themes."""
+
+import re
+
+import numpy as np
+from PIL import Image
+
+# The text that is written on a canvas cannot be read back, so this keeps it.
+KEEP_TEXT = """() => {
+  const real = CanvasRenderingContext2D.prototype.fillText;
+  window.written = [];
+  CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
+    if (this.canvas.width === 1920) written.push(text);
+    real.call(this, text, ...rest);
+  };
+}"""
+CAPTIONS = {
+    "basis": "eigenfaces 1 to 16",
+    "scree": "on a log scale",
+    "cumulative": "90% at k =",
+    "reconstruction": "s1/right.png from k = 9 eigenfaces",
+    "error-curve": "RMSE, grey levels",
+    "map": "components 3 and 2",
+    "mix": "+1.5",
+    "morph": "50% of the way from s1 · image 1",
+    "photo": "by eigenface distance",
+    "probe": "Recognised as s1",
+}
+
+
+def test_every_view_saves_an_opaque_slide_with_its_caption(page, orl):
+    page.give_photo(orl[30, 0])
+    page.visit("#overview?face=p1&k=9&x=3&mix=1.5")
+    page.evaluate(KEEP_TEXT)
+    assert page.locator(".save").count() == len(CAPTIONS)
+    for name, caption in CAPTIONS.items():
+        with page.expect_download() as download:
+            page.press(f"#save-{name}", "Enter")
+        assert download.value.suggested_filename == f"eigenfaces-{name}.png"
+        slide = Image.open(download.value.path()).convert("RGBA")
+        assert (slide.size, slide.getextrema()[3]) == ((1920, 1080), (255, 255))
+        assert np.ptp(slide.getchannel("R").crop((0, 100, 1920, 800))) > 100
+        written = " ".join(page.evaluate("written.splice(0)"))
+        assert caption in written
+        assert "Faces by <AT&T>" in written
+
+
+def test_a_dark_page_prints_light_and_without_controls(phone):
+    def brightness():
+        return phone.grey("#residual").mean()
+
+    dark, shape = brightness(), phone.pixels("#map").shape
+    assert dark < 100
+    phone.evaluate("dispatchEvent(new Event('beforeprint'))")
+    phone.emulate_media(media="print")
+    assert brightness() > dark + 100
+    assert phone.locator("nav:visible, button:visible, input:visible").count() == 0
+    assert phone.is_visible("#map-caption")
+    phone.emulate_media(media="null")
+    phone.evaluate("dispatchEvent(new Event('afterprint'))")
+
+    assert 3 <= len(re.findall(rb"/Type /Page\b", phone.pdf(format="A4"))) <= 5
+    assert (brightness(), phone.pixels("#map").shape) == (dark, shape)
+    phone.tap("#theme")
+    assert brightness() > dark + 100
+    phone.tap("#theme")
