@@ -10,6 +10,7 @@ from itertools import count, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PIL import Image, ImageDraw
 
 from eigenfaces.album.folders import check_folder, make_folder, safe_name
@@ -129,15 +130,17 @@ def _cut_out(photo: Image.Image, box: Box, boxes: Sequence[Box]) -> Image.Image:
     left, top = x - (side - width) // 2, y - (side - height) // 2
     square = Image.new("RGB", (side, side), _GREY)
     square.paste(photo, (-left, -top))
-    if len(boxes) > 1:
-        for other_x, other_y, across, down in boxes:
-            corner = other_x - left, other_y - top
-            ImageDraw.Draw(square).ellipse((*corner, corner[0] + across, corner[1] + down), _GREY)
-        # The face is put back, with the rim that its crop includes.
-        rim = round(0.1 * width)
-        own = max(x - rim, 0), max(y - rim, 0)
-        far = min(x + width + rim, photo.width), min(y + height + rim, photo.height)
-        square.paste(photo.crop((*own, *far)), (own[0] - left, own[1] - top))
+    for other_x, other_y, across, down in boxes:
+        corner = other_x - left, other_y - top
+        ImageDraw.Draw(square).ellipse((*corner, corner[0] + across, corner[1] + down), _GREY)
+    # The face is put back, with the rim that its crop includes. Past the photo's border, the
+    # outermost pixels repeat, as they do in a crop.
+    rim = round(0.15 * width)
+    columns = np.arange(x - rim, x + width + rim).clip(0, photo.width - 1)
+    rows = np.arange(y - rim, y + height + rim).clip(0, photo.height - 1)
+    face = np.asarray(photo.crop((columns[0], rows[0], columns[-1] + 1, rows[-1] + 1)))
+    face = face.take(rows - rows[0], axis=0).take(columns - columns[0], axis=1)
+    square.paste(Image.fromarray(face), (x - rim - left, y - rim - top))
     return square.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC, reducing_gap=2)
 
 

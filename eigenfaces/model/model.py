@@ -31,7 +31,7 @@ from eigenfaces.model.locking import check_enrolled, locked, stamp
 from eigenfaces.model.projection import Count
 from eigenfaces.model.results import Recognition, Reconstruction, Verification
 from eigenfaces.model.storage import MODEL, read_model, write_model
-from eigenfaces.model.tracking import Appearance, appearances
+from eigenfaces.model.tracking import Appearance, appearances, faces_by_frame
 from eigenfaces.subspaces.examples import Subspace
 from eigenfaces.subspaces.gaussian import draw
 
@@ -219,7 +219,8 @@ class Model(Trained):
         ...     print(seen.start, seen.end, seen.label)
         """
         model, threshold = self._settled(top, threshold, closed_set, smallest_face)
-        return appearances(model, entry_for(video), top, threshold)
+        entry = entry_for(video)
+        return appearances(model, entry.location, faces_by_frame(model, entry), top, threshold)
 
     def _entries(self, images: Data) -> list[Entry]:
         return list_data(images, crop_shape=self.shape, probes=True).entries

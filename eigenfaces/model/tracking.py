@@ -6,7 +6,7 @@ the distance of one photo: fewer strangers fall within the threshold, and more k
 (The distance of the mean *code* would not do, as it brings strangers nearer too.)
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -106,21 +106,10 @@ class _Track:
         return float(code @ self.code_sum) / self.frames - (IN_PLACE if in_place else ELSEWHERE)
 
 
-def appearances(
-    model: Trained, video: Entry, top: int, threshold: float | None
-) -> list[Appearance]:
-    """Who appears when, in the order of time."""
-    tracks = _follow(model, _faces_by_frame(model, video))
-    named = _named(model, tracks, threshold)
-    found = [
-        _appearance(model, video, track, stretch, track in named, top, threshold)
-        for track in tracks
-        for stretch in track.stretches
-    ]
-    return sorted(found, key=lambda each: each.start)
+Frames = Iterable[tuple[float, list[Face]]]  # the time and the faces of each frame that has any
 
 
-def _faces_by_frame(model: Trained, video: Entry) -> Iterator[tuple[float, list[Face]]]:
+def faces_by_frame(model: Trained, video: Entry) -> Frames:
     for batch in frame_batches(video):
         times, entries = zip(*batch, strict=True)
         for time, faces in zip(times, read_faces(entries, model.cropping), strict=True):
@@ -130,7 +119,21 @@ def _faces_by_frame(model: Trained, video: Entry) -> Iterator[tuple[float, list[
                 yield time, faces
 
 
-def _follow(model: Trained, frames: Iterable[tuple[float, list[Face]]]) -> list[_Track]:
+def appearances(
+    model: Trained, video: str, frames: Frames, top: int, threshold: float | None
+) -> list[Appearance]:
+    """Who appears when, in the order of time."""
+    tracks = _follow(model, frames)
+    named = _named(model, tracks, threshold)
+    found = [
+        _appearance(model, video, track, stretch, track in named, top, threshold)
+        for track in tracks
+        for stretch in track.stretches
+    ]
+    return sorted(found, key=lambda each: each.start)
+
+
+def _follow(model: Trained, frames: Frames) -> list[_Track]:
     recogniser, _ = recogniser_of(model)
     tracks, recent = list[_Track](), list[_Track]()
     for time, faces in frames:
@@ -186,7 +189,7 @@ def _named(model: Trained, tracks: Sequence[_Track], threshold: float | None) ->
 
 def _appearance(
     model: Trained,
-    video: Entry,
+    video: str,
     track: _Track,
     stretch: _Stretch,
     is_named: bool,
@@ -198,7 +201,7 @@ def _appearance(
     means = dict(zip(names, track.distances.tolist(), strict=True))
     candidates = [replace(each, distance=means[each.label]) for each in answer.candidates]
     return Appearance(
-        image=video.location,
+        image=video,
         status="match" if is_named else "unknown",
         threshold=threshold,
         candidates=sorted(candidates, key=lambda each: each.distance)[:top],
