@@ -101,8 +101,7 @@ def test_a_file_that_is_no_picture_gets_a_message_and_loses_nothing(page, orl):
     assert np.array_equal(page.grey("#own-original"), orl[30, 0])
 
 
-def test_camera(spare, page_file):
-    page = spare.open(page_file, "#photo")
+def test_camera(page):
     page.evaluate("""() => {
       const real = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
       navigator.mediaDevices.getUserMedia = async (wanted) => {

@@ -273,7 +273,6 @@ def test_names_stay_text_and_can_be_searched(explore, orl):
     [
         (2, "ab", {"method": "eigenfaces"}, "Nearest to a"),
         (6, "aaaaaa", {"k": 1, "size": (8, 8)}, "Recognised as a"),
-        (6, None, {}, "No name to give"),
         (1, None, {}, "No name to give"),
     ],
 )

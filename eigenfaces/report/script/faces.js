@@ -26,7 +26,7 @@ function unseenNote(face) {
   );
 }
 
-const RANKS = ["nearest", "2nd", "3rd"];
+const RANKS = ["1st", "2nd", "3rd"];
 
 /** Pictures of the faces nearest to a probe or photo. Empty ones keep the room for the rest. */
 function nearestFigures(nearest) {

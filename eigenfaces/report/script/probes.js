@@ -70,6 +70,8 @@ function setUpProbeCard() {
     if (probe.hasFace) {
       paint(byId("probe-original"), probe.picture);
       paint(byId("probe-rebuilt"), blend.set(probe.scores));
+    } else {
+      for (const id of ["probe-original", "probe-rebuilt"]) paintNothing(byId(id));
     }
     for (const part of document.querySelectorAll("#probe .needs-face")) {
       part.classList.toggle("blank", !probe.hasFace);

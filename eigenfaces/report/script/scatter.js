@@ -143,7 +143,7 @@ class Scatter {
 
   #drawRing({ x, y, pictured }) {
     const { context, em, colours } = this.axes;
-    const [width, height] = this.thumbnailSize;
+    const [width, height] = this.thumbnailSize.map((side) => side + 0.5 * em);
     Object.assign(context, { strokeStyle: colours.ink, lineWidth: 0.1 * em });
     context.beginPath();
     if (pictured) context.rect(x - width / 2, y - height / 2, width, height);
