@@ -69,6 +69,10 @@ class Annotator:
         paths = (each.source for each in photos if isinstance(each.source, str | os.PathLike))
         self._inputs = set(map(real_path, paths))
         self._taken: set[str] = set()
+        for photo in photos:  # so that a file in the way stops the run before any work
+            if os.path.lexists(target := self._target(photo)):
+                ANNOTATED.check(target, force)
+        self._taken.clear()
         make_folder(folder)
 
     def add(self, photo: Entry, answers: Sequence[Recognition]) -> None:
@@ -79,12 +83,16 @@ class Annotator:
         elif answers[0].status != "error" and not is_video(photo.source):
             self._write(photo, annotate(photo.source, answers))
 
-    def _write(self, photo: Entry, picture: Image.Image) -> None:
+    def _target(self, photo: Entry) -> Path:
+        """The photo's own name in the folder, with a tag if an input or another copy has it."""
         parts = f"{IMAGE_SUFFIX.sub('', photo.name)}.jpg".split("/")
         target = self.folder.joinpath(*map(safe_name, parts))
         while str(target).casefold() in self._taken or real_path(target) in self._inputs:
             target = tagged(target, photo.location)
         self._taken.add(str(target).casefold())
-        with ANNOTATED.writing(target, self._force) as file:
+        return target
+
+    def _write(self, photo: Entry, picture: Image.Image) -> None:
+        with ANNOTATED.writing(target := self._target(photo), self._force) as file:
             picture.save(file, "JPEG", quality=90, comment=ANNOTATED.mark)
         self.written.append(target)

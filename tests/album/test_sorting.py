@@ -104,5 +104,6 @@ def test_every_photo_is_annotated_and_only_earlier_ones_are_replaced(run, model_
     assert (done.status, len(files("x"))) == (0, 3)
     assert Image.open("x/group.jpg").size == (400, 300)
     Image.new("RGB", (9, 9)).save("x/group.jpg")
-    assert "--force" in run("recognize", model_file, "pile", "--annotate", "x").err
+    refused = run("recognize", model_file, "pile", "--annotate", "x")
+    assert (refused.out, "--force" in refused.err) == ("", True)
     assert Image.open("x/group.jpg").size == (9, 9)
