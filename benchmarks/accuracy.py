@@ -1,15 +1,17 @@
 """Print the accuracy tables: `python -m benchmarks.accuracy FOLDER`.
 
-FOLDER holds orl.zip, yale.zip, yaleb.zip, lfw.zip and scenes.zip. tasks.json lists the training
-files of each split. The probes are those people's other faces, and everyone else is a stranger.
+FOLDER holds orl.zip, yale.zip, yaleb.zip, lfw.zip, scenes.zip, gt.zip and celeb5.zip. tasks.json
+lists the training files of each split. The probes are those people's other faces, and everyone else
+is a stranger. In whole photos the largest face is the answer, and finding none is a miss.
 """
 
 import argparse
 import json
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +19,17 @@ import numpy as np
 import eigenfaces as ef
 from benchmarks.common import print_header, print_machine, print_row
 from benchmarks.peers import PEERS, Array, haar_cascade, haar_crop
+from eigenfaces.datasets.listing import list_data
+from eigenfaces.io.images import read_grey
 from eigenfaces.recognition.methods import METHODS
 
 TASKS = json.loads((Path(__file__).parent / "tasks.json").read_text())
+WHOLE_PHOTOS = ("scenes", "gt", "celeb5")
+SHARES = (0.02, 0.05, 0.1, 0.2)  # at which `false_accept` is checked
+NO_PRIOR = "no-prior"  # the name of robust with prior=False
 
 
-@dataclass
+@dataclass(eq=False)
 class Split:
     path: Path
     images: Array
@@ -34,10 +41,13 @@ class Split:
 
 @cache
 def read(path: Path) -> tuple[Array, Array, list[str]]:
-    """Images exactly as stored, their people as numbers, and their paths."""
-    size = (480, 640) if path.stem == "scenes" else None
-    faces = ef.load_faces(path, detect="never", size=size)
-    return faces.images, np.unique(faces.labels, return_inverse=True)[1], faces.paths
+    """Grey images exactly as stored, their people as numbers, and their paths."""
+    entries = list_data(path).entries
+    images = np.empty(len(entries), object)  # their sizes may differ
+    for place, entry in enumerate(entries):
+        images[place] = read_grey(entry.source).pixels
+    people = np.unique([entry.label for entry in entries], return_inverse=True)[1]
+    return images, people, [entry.name for entry in entries]
 
 
 @cache
@@ -66,20 +76,31 @@ def splits(folder: Path, task: str, fresh: int = 0) -> Iterator[Split]:
         yield Split(path, images, people, train, probes, np.flatnonzero(~known))
 
 
-def ours(method: str, split: Split) -> ef.Model:
-    return ef.train(split.images[split.train], split.people[split.train], method=method)
+def trained(method: str, images: Array, people: Array) -> ef.Model:
+    options = {"prior": False} if method == NO_PRIOR else {"method": method}
+    return ef.train(list(images), people, **options)
 
 
-def nearest(name: str, split: Split, asked: Array) -> tuple[Array, Array | None]:
-    """The nearest person to each face asked about (-1 if no face is found), and the distance."""
+@cache
+def answered(method: str, split: Split) -> tuple[list[ef.Recognition], float | None]:
+    """The answers for the probes and then the strangers, and the share expected to be named."""
+    model = trained(method, split.images[split.train], split.people[split.train])
+    asked = list(split.images[np.concatenate([split.probes, split.strangers])])
+    closed = not len(split.strangers) or model.threshold is None
+    answers = model.recognize_many(asked, 1, closed_set=closed)
+    return [replace(answer, crop=None) for answer in answers], model.info()["expected_named"]
+
+
+def nearest(name: str, split: Split) -> tuple[Array, Array | None]:
+    """The nearest person to each probe and stranger (-1 without a face), and the distance."""
     if name not in PEERS:
-        answers = ours(name, split).recognize_many(split.images[asked], 1, closed_set=True)
-        people = np.array([int(answer.label or -1) for answer in answers])
-        return people, np.array([answer.distance for answer in answers])
-    if split.path.stem != "scenes":
-        return PEERS[name](
-            split.images[split.train], split.people[split.train], split.images[asked]
-        )
+        found = [answer.candidates for answer in answered(name, split)[0]]
+        people = np.array([int(each[0].label) if each else -1 for each in found])
+        return people, np.array([each[0].distance if each else np.inf for each in found])
+    asked = np.concatenate([split.probes, split.strangers])
+    if split.path.stem not in WHOLE_PHOTOS:
+        images, probes = (np.stack(split.images[part]) for part in (split.train, asked))
+        return PEERS[name](images, split.people[split.train], probes)
     crops = haar_crops(split.path)
     train, found = ([i for i in part if i in crops] for part in (split.train, asked))
     images, probes = (np.array([crops[i] for i in part]) for part in (train, found))
@@ -89,11 +110,11 @@ def nearest(name: str, split: Split, asked: Array) -> tuple[Array, Array | None]
 
 
 def error(name: str, split: Split) -> float:
-    return float(np.mean(nearest(name, split, split.probes)[0] != split.people[split.probes]))
+    return float(np.mean(nearest(name, split)[0] != split.people[split.probes]))
 
 
 def named_at_one_percent(name: str, split: Split) -> float:
-    people, distances = nearest(name, split, np.concatenate([split.probes, split.strangers]))
+    people, distances = nearest(name, split)
     if distances is None:
         return np.nan
     count = len(split.probes)
@@ -101,16 +122,50 @@ def named_at_one_percent(name: str, split: Split) -> float:
     return float(np.mean(accepted & (people[:count] == split.people[split.probes])))
 
 
-def with_own_threshold(method: str, split: Split) -> tuple[float, float, float]:
-    """Shares: strangers accepted, probes named, and probes that training expected to name."""
-    model = ours(method, split)
-    strangers = model.recognize_many(split.images[split.strangers], 1)
-    probes = zip(model.recognize_many(split.images[split.probes], 1), split.probes, strict=True)
-    return (
-        float(np.mean([answer.status == "match" for answer in strangers])),
-        float(np.mean([answer.label == str(split.people[i]) for answer, i in probes])),
-        model.info()["expected_named"],
-    )
+def with_own_threshold(method: str, split: Split) -> list[float]:
+    """Shares: strangers accepted, probes named, and probes that training expected to name.
+
+    Then come the shares of strangers whose `false_accept` is within each of `SHARES`.
+    """
+    answers, expected = answered(method, split)
+    probes, strangers = answers[: len(split.probes)], answers[len(split.probes) :]
+    claimed = np.array([answer.false_accept or 1 for answer in strangers])
+    named = [a.label == str(p) for a, p in zip(probes, split.people[split.probes], strict=True)]
+    if all(answer.threshold is None for answer in answers):
+        return [np.nan] * (3 + len(SHARES))
+    return [
+        np.mean([answer.status == "match" for answer in strangers]),
+        np.mean(named),
+        np.nan if expected is None else expected,
+        *(np.mean(claimed <= share) for share in SHARES),
+    ]
+
+
+def print_verification(folder: Path, methods: list[str], count: int) -> None:
+    """`verify` on random pairs from every data set, by models that know only some web photos."""
+    sets = dict.fromkeys(task["set"] for task in TASKS.values())
+    print_header("`same` / `unsure`, %", "trained on", "method", "two people", "one person")
+    for source, method in product(("lfw", "scenes"), methods):
+        images, people, _ = read(folder / f"{source}.zip")
+        known = np.flatnonzero(people < 10)[::2]  # both data sets begin with the same people
+        model = trained(method, images[known], people[known])
+        for name in sets:
+            images, people, _ = read(folder / f"{name}.zip")
+            unseen = people >= (10 if name in ("lfw", "scenes") else 0)
+            pairs = np.triu(np.outer(unseen, unseen), 1)
+            cells = []
+            for same in (False, True):
+                chosen = np.argwhere(pairs & ((people[:, None] == people) == same))
+                chosen = np.random.default_rng(0).permutation(chosen)[:count]
+                said = np.array([model.verify(*images[pair]).status for pair in chosen])
+                cells += [
+                    f"{percent(np.mean(said == 'same'))} / {percent(np.mean(said == 'unsure'))}"
+                ]
+            print_row(name, source, method, *cells)
+
+
+def percent(share: float) -> str:
+    return "-" if np.isnan(share) else f"{100 * share:.1f}"
 
 
 def mean_percent(measure: Callable[[str, Split], float], name: str, all_splits: list[Split]) -> str:
@@ -118,49 +173,46 @@ def mean_percent(measure: Callable[[str, Split], float], name: str, all_splits: 
         mean = np.mean([measure(name, split) for split in all_splits])
     except ValueError:  # it refuses this task, as Fisher does with one photo each
         return "-"
-    return "-" if np.isnan(mean) else f"{100 * mean:.1f}"
+    return percent(mean)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--methods", default="robust,eigenfaces", help="or `all`")
+    parser.add_argument("--methods", default="robust,eigenfaces", help=f"also {NO_PRIOR}, or `all`")
     parser.add_argument("--tasks", default=",".join(TASKS))
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--fresh", type=int, default=0, help="random galleries for each open task")
+    parser.add_argument("--verify", type=int, metavar="PAIRS", help="test `verify`, and no tasks")
     given = parser.parse_args()
-    methods = list(METHODS) if given.methods == "all" else given.methods.split(",")
+    methods = [*METHODS, NO_PRIOR] if given.methods == "all" else given.methods.split(",")
     names = methods + ([] if given.no_peers else list(PEERS))
-    open_tasks = [task for task in given.tasks.split(",") if "open" in task]
-    closed_tasks = [task for task in given.tasks.split(",") if "open" not in task]
     warnings.filterwarnings("ignore", module="sklearn")
     print_machine()
+    if given.verify:
+        print_verification(given.folder, methods, given.verify)
+        return
+    tasks = given.tasks.split(",")
+    closed = {task: list(splits(given.folder, task)) for task in tasks if "open" not in task}
+    opened = {t: list(splits(given.folder, t, given.fresh)) for t in tasks if "open" in t}
 
-    for title, measure, tasks in (
-        ("rank-1 error, %", error, closed_tasks),
-        ("named at 1% strangers, %", named_at_one_percent, [] if given.fresh else open_tasks),
+    for title, measure, group in (
+        ("rank-1 error, %", error, closed),
+        ("named at 1% strangers, %", named_at_one_percent, {} if given.fresh else opened),
     ):
-        if tasks:
+        if group:
             print_header(title, *names)
-        for task in tasks:
-            all_splits = list(splits(given.folder, task))
+        for task, all_splits in group.items():
             print_row(task, *(mean_percent(measure, name, all_splits) for name in names))
 
-    print_header(
-        "own threshold, %",
-        "method",
-        "strangers named",
-        "worst gallery",
-        "own people named",
-        "expected",
-    )
-    for task in open_tasks:
-        for method in methods:
-            all_splits = splits(given.folder, task, given.fresh)
-            shares = 100 * np.array([with_own_threshold(method, split) for split in all_splits])
-            accepted, named, expected = shares.mean(axis=0)
-            cells = accepted, shares[:, 0].max(), named, expected
-            print_row(task, method, *(f"{cell:.1f}" for cell in cells))
+    columns = ["strangers named", "worst gallery", "own people named", "expected"]
+    if opened:
+        within = (f"strangers within {share:.0%}" for share in SHARES)
+        print_header("own threshold, %", "method", *columns, *within)
+    for (task, all_splits), method in product(opened.items(), methods):
+        shares = np.array([with_own_threshold(method, split) for split in all_splits])
+        accepted, *others = shares.mean(axis=0)
+        print_row(task, method, *map(percent, [accepted, shares[:, 0].max(), *others]))
 
 
 if __name__ == "__main__":

@@ -133,6 +133,8 @@ class FaceClassifier(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[
         How the pixels are normalised, such as "equalize".
     metric : str, optional
         How faces are compared, such as "cosine". The default is the method's own.
+    prior : bool
+        Whether "robust" starts from what it has learnt in advance about how faces vary.
     shape : (height, width), optional
         The shape of a face. Flat rows need it, unless the faces are square.
     size : (height, width), optional
@@ -160,6 +162,7 @@ class FaceClassifier(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[
         skip: int = 0,
         normalize: str = "none",
         metric: str | None = None,
+        prior: bool = True,
         shape: Shape | None = None,
         size: Shape | None = None,
     ) -> None:
@@ -168,13 +171,19 @@ class FaceClassifier(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[
         self.skip = skip
         self.normalize = normalize
         self.metric = metric
+        self.prior = prior
         self.shape = shape
         self.size = size
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn n faces, with their labels `y`, (n,)."""
         options = Options(
-            self.method, self.n_components, self.normalize, self.metric, skip=self.skip
+            self.method,
+            self.n_components,
+            self.normalize,
+            self.metric,
+            skip=self.skip,
+            prior=self.prior,
         )
         rows, labels = validate_data(self, _flat(X), y)
         check_classification_targets(labels)

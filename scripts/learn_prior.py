@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
+from scipy.ndimage import map_coordinates
 
 import eigenfaces as ef
 from eigenfaces.arrays import Floats, Indices, Pixels, group_means
@@ -27,16 +28,16 @@ from eigenfaces.subspaces.whitening import Whitening, shrinker
 FINE_DESCRIPTOR = replace(
     DESCRIPTOR,
     side=72,
-    wavelengths=(3, 4.5, 7, 11),
-    fine_cell=4.5,
-    coarse_cell=4.5,
-    falloff=0.5,
-    outline_weights=(0.15,),
+    wavelengths=(2.6, 4, 7),
+    fine_cell=4,
+    coarse_cell=4,
+    falloff=0.7,
+    outline_weights=(0.2,),
     tone_weight=0.05,
-    lopsided_weight=0.45,
+    lopsided_weight=0.27,
 )
 # The next two are for the symmetric half and the lopsided half.
-RANKS = (800, 400)
+RANKS = (800, 300)
 # This share of all variation counts as variation within a person. It keeps a trait that many
 # people share, such as a beard, from making them all look alike.
 TOTAL_SHARES = (0.2, 0.5)
@@ -51,6 +52,16 @@ def misaligned(face: Pixels, rng: Generator) -> Floats:
     right, down, zoom, turn = rng.normal(0, (0.013, 0.013, 0.04, 2.3))
     pose = Pose(WIDTH / 2, HEIGHT / 2, FRAME_SIZE).moved(right, down, 1 + zoom, turn)
     return cut(face, pose, FRAME_SHAPE).astype(float)
+
+
+def turned(face: Pixels, rng: Generator) -> Floats:
+    """Turned or nodding a little: each point moves by how far it stands out from the eyes."""
+    y, x = np.indices(FRAME_SHAPE)
+    head = np.sqrt(np.clip(1 - ((x - 39.5) / 36) ** 2 - ((y - 52) / 70) ** 2, 0, 1))
+    nose = np.exp(-(((x - 39.5) / 7) ** 2) - ((y - 54) / 11) ** 2)
+    depth = 2.2 * head + 0.7 * nose - 2.05
+    places = y + rng.normal(0, 2.5) * depth, x + rng.normal(0, 4) * depth
+    return map_coordinates(face.astype(float), places, mode="nearest")
 
 
 def by_another_camera(face: Pixels, rng: Generator) -> Floats:
@@ -89,6 +100,7 @@ def partly_covered(face: Pixels, rng: Generator) -> Floats:
 # them, the many people who have only one photo teach something too.
 SIMULATIONS: dict[Callable[[Pixels, Generator], Floats], float] = {
     misaligned: 0.7,
+    turned: 0.8,
     by_another_camera: 0.3,
     in_another_light: 0.7,
     tightly_cropped: 0.3,

@@ -135,6 +135,13 @@ recipe = _together(
         help="euclidean, cosine, manhattan, mahalanobis or whitened-cosine. "
         "Default: the method's own.",
     ),
+    option(
+        "--no-prior",
+        "prior",
+        flag_value=False,
+        default=True,
+        help="Let robust learn from these faces alone, with nothing learnt in advance.",
+    ),
 )
 reading = _together(
     option("--size", type=parse_size, metavar="WxH", help="The size that faces are brought to."),

@@ -37,12 +37,16 @@ def enroll(
 @arg.model_file
 @argument("names", nargs=-1, required=True, metavar="NAME...")
 def remove(model_file: str, names: list[str]) -> None:
-    """Take people out of a model, leaving nothing of them."""
+    """Take people out of a model, leaving nothing of them.
+
+    A NAME may also be that of a stranger, or the path of a stranger's photo.
+    """
     from eigenfaces.model.model import edit_model
     from eigenfaces.model.summary import what_was_learnt
 
     with edit_model(model_file) as model:
         removed = model.remove(*names)
+    tell(*model.notes)
     say(f"Removed {counted(removed, 'photo')}.", *what_was_learnt(model))
 
 

@@ -126,6 +126,8 @@ def _lines(answer: "Recognition", top: int) -> list[str]:
     ]
     # Someone may be called what a status is.
     verdict = f'"{answer.label}"' if answer.label in ("unknown", "no_face") else answer.label
+    if answer.hint:
+        verdict = f"unknown, {answer.hint}"
     return [f"{where}: {verdict or 'unknown'} ({', '.join(details)})", *ranks * (top > 1)]
 
 
@@ -138,7 +140,7 @@ def _lines(answer: "Recognition", top: int) -> list[str]:
 def verify(
     model_file: str, first: str, second: str, threshold: float | None, as_json: bool
 ) -> None:
-    """Say whether two photos show one person."""
+    """Say whether two photos show one person: same, different or unsure."""
     from eigenfaces.model.model import load_model
 
     answer = load_model(model_file).verify(first, second, threshold)

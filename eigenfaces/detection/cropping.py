@@ -48,14 +48,14 @@ def centred(shape: Shape) -> Pose:
     return Pose(shape[1] / 2, shape[0] / 2, (shape[0] * shape[1]) ** 0.5)
 
 
-def usual_frame(crops: Pixels) -> Pose | None:
+def usual_frame(crops: Pixels, share: float = 0.75) -> Pose | None:
     """Where the finder's frame usually lies in these crops, if they plainly show faces.
 
-    It is None if over a quarter do not: they are then other things, or too small or noisy to check.
+    It is None if under this share do: they are then other things, or too small or noisy to check.
     """
     poses, scores = align_crops(crops[evenly(len(crops), _FRAME_SAMPLE)])
     plain = np.array(poses)[scores >= _PLAIN_FACE]
-    return Pose(*np.median(plain, axis=0).tolist()) if len(plain) >= 0.75 * len(poses) else None
+    return Pose(*np.median(plain, axis=0).tolist()) if len(plain) >= share * len(poses) else None
 
 
 @dataclass(frozen=True)

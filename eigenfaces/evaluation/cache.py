@@ -14,6 +14,7 @@ from eigenfaces.recognition.fitting import Fitting
 from eigenfaces.recognition.method import Features, Recogniser
 from eigenfaces.recognition.methods import METHODS
 from eigenfaces.recognition.options import Options
+from eigenfaces.recognition.prior import PriorFeatures
 from eigenfaces.subspaces.pca import snapshot_coordinates
 
 Describe = Callable[[Pixels], Floats]
@@ -45,7 +46,7 @@ class Remembered:
 
 
 class _Cached(NamedTuple):
-    """Stands in for a `Normaliser` or a `Descriptor`."""
+    """Stands in for the features of any method."""
 
     rows: Describe
     nuisances: Describe | None = None
@@ -56,15 +57,19 @@ class FeatureCache:
 
     `every_crop` are all the crops that will come, where they are known and will come often. One
     cache serves one normalisation. It leaves `reserved` bytes of memory for the rest of the work.
+    `in_frame` says that the face finder has aligned the crops.
     """
 
-    def __init__(self, every_crop: Sequence[Pixels] = (), reserved: float = 0) -> None:
-        self._every_crop, self._reserved = every_crop, reserved
+    def __init__(
+        self, every_crop: Sequence[Pixels] = (), reserved: float = 0, in_frame: bool = False
+    ) -> None:
+        self._every_crop, self._reserved, self._in_frame = every_crop, reserved, in_frame
         self._kept: dict[object, _Cached] = {}
 
     def fit(self, crops: Pixels, people: Indices, options: Options) -> Recogniser:
-        isotropic = METHODS[options.method].isotropic
-        return Fitting(crops, people, options, lambda f: self._cached(f, isotropic)).recogniser
+        method = METHODS[options.method]
+        cached = partial(self._cached, may_rotate=method.isotropic and method.uses_pixels)
+        return Fitting(crops, people, options, cached, self._in_frame).recogniser
 
     def _cached(self, features: Features, may_rotate: bool) -> Features:
         key: object = features
@@ -72,6 +77,9 @@ class FeatureCache:
             if features.mean is not None:  # it is learnt from the split, so nothing carries over
                 return features
             key = features.name, may_rotate
+        elif isinstance(features, PriorFeatures):
+            # Splits differ only in where the aligner starts, so the first one's start serves all.
+            key = PriorFeatures
         if key not in self._kept:
             remembered = partial(Remembered, reserved=self._reserved)
             rows = (may_rotate and self._rotated(features)) or remembered(features.rows)

@@ -44,6 +44,7 @@ def evaluate(
     skip: int = 0,
     normalize: str = "none",
     metric: str | None = None,
+    prior: bool = True,
     size: Shape | None = None,
     detect: str = "auto",
     label_pattern: str | None = None,
@@ -80,7 +81,7 @@ def evaluate(
     matchers : str or sequence of str
         How a person is picked in each method's subspace: "nearest", "knn", "centroid", "subspace"
         or "naive-bayes". "knn-5" has five neighbours.
-    k, skip, normalize, metric
+    k, skip, normalize, metric, prior
         As in `train`.
     size, detect, label_pattern, exclude, shape, strict
         How to read the data; see `load_faces`.
@@ -96,7 +97,7 @@ def evaluate(
     True
     """
     methods, matchers = chosen_names(methods, matchers)
-    recipe = Options(methods[0], k, normalize, metric, skip=skip)
+    recipe = Options(methods[0], k, normalize, metric, skip=skip, prior=prior)
     protocol = Protocol(train_per_person, folds, leave_one_out, test is not None, splits, seed)
 
     check_search(detect)
@@ -188,7 +189,7 @@ def _run(
     work = [(split, True) for split in plan.closed]
     work += [(split, False) for split in plan.open if NEAREST in matchers]
     needed = check_memory(pool, [split for split, _ in work], len(methods) * len(matchers))
-    cache = FeatureCache(pool.crops if len(work) > 2 else (), reserved=needed)
+    cache = FeatureCache(pool.crops if len(work) > 2 else (), needed, pool.cropping.in_frame)
     trials: dict[tuple[str, str, bool], list[Trial]] = defaultdict(list)
     for split, closed in with_progress(work, "Evaluating", len(work)):
         sides, wanted = pool.sides(split), matchers if closed else [NEAREST]

@@ -60,6 +60,7 @@ def evaluate_pairs(
     skip: int = 0,
     normalize: str = "none",
     metric: str | None = None,
+    prior: bool = True,
     size: Shape | None = None,
     detect: str = "auto",
     exclude: Sequence[str] = (),
@@ -75,7 +76,7 @@ def evaluate_pairs(
         such as "same" or "different", on each line. A column headed "fold" gives the folds.
     methods : str or sequence of str
         The methods to compare.
-    k, skip, normalize, metric
+    k, skip, normalize, metric, prior
         As in `train`.
     size, detect, exclude
         How to read the data; see `load_faces`.
@@ -95,7 +96,7 @@ def evaluate_pairs(
     (12,)
     """
     methods, _ = chosen_names(methods, NEAREST)
-    recipe = Options(methods[0], k, normalize, metric, skip=skip)
+    recipe = Options(methods[0], k, normalize, metric, skip=skip, prior=prior)
     check_search(detect)
     if isinstance(data, Faces) and detect == "auto":  # its crops serve as they are
         faces = load_faces(data, size=size, exclude=exclude)
@@ -280,7 +281,7 @@ def _test(
 
 
 def _distances(recogniser: Recogniser, crops: Pixels, pairs: Indices) -> Floats:
-    """Measure each pair as `verify` does, encoding each photo once."""
+    """Measure each pair by the method's own distance, encoding each photo once."""
     photos, places = np.unique(pairs, return_inverse=True)
     gallery = recogniser.gallery.for_strangers()
     points = gallery.place(

@@ -306,6 +306,7 @@ def _recipe(options: Options) -> dict[str, Any]:
         "skip": int(options.skip),
         "normalize": options.normalize,
         "metric": options.metric,
+        "prior": bool(options.prior),
     }
 
 

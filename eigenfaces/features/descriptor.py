@@ -19,9 +19,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.arrays import Pixels, Planes, Shape, batches
+from eigenfaces.arrays import Floats, Pixels, Planes, Shape, batches
 from eigenfaces.features import filters
-from eigenfaces.features.gabor import MIRRORED, even_out, gabor_magnitudes
+from eigenfaces.features.gabor import MIRRORED, ORIENTATIONS, even_out, gabor_magnitudes
 from eigenfaces.parallel import in_parallel
 
 # What a mirror does to the cosine and the sine of 1, 2, 3 and 4 times an edge's angle.
@@ -73,6 +73,19 @@ class Descriptor:
             return np.stack([w * (faces.pooled(a) - faces.pooled(b)) for w, a, b in moves], axis=1)
 
         return _in_batches(changes, crops)
+
+    def places(self, shape: Shape) -> Floats:
+        """(2, d): the y and x of each feature's cell, in the left half of a crop of this shape."""
+        scaled, parts = filters.shape_of_area(shape, self.side), []
+        for planes, cell in (
+            (ORIENTATIONS * len(self.wavelengths), self.fine_cell),
+            (2 * len(self.outline_weights), self.coarse_cell),
+            (1, self.fine_cell),
+        ):
+            cells = _cells(scaled, cell)
+            centres = (np.indices(cells) + 0.5) * np.divide(shape, cells)[:, None, None]
+            parts.append(np.repeat(centres[:, None], planes, axis=1))
+        return np.tile(_left_half(*parts), 2)
 
 
 def _in_batches(work: Callable[[Pixels], Planes], crops: Pixels) -> Planes:

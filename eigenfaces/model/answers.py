@@ -90,7 +90,7 @@ def name_faces(
     model: Trained, faces: Sequence[Face], top: int, threshold: float | None
 ) -> list[Recognition]:
     """Find each face's nearest known people, and name it if the nearest is within the threshold."""
-    training, (recogniser, _) = model.training, recogniser_of(model)
+    training, (recogniser, calibration) = model.training, recogniser_of(model)
     crops = np.array([face.crop for face in faces])
     codes = recogniser.encode(crops)
     photos, distances = recogniser.gallery.nearest(codes, top)
@@ -113,9 +113,9 @@ def name_faces(
         near = threshold is None or candidates[0].distance <= threshold
         status: Status = "no_face" if not is_face[i] else "match" if near else "unknown"
         shown = candidates if is_face[i] else []
-        return Recognition(
-            "", status, threshold, shown, faces[i].box, float(residuals[i]), crop=crops[i]
-        )
+        share = calibration.false_accept(shown[0].distance) if shown else None
+        box, residual = faces[i].box, float(residuals[i])
+        return Recognition("", status, threshold, shown, box, residual, None, crops[i], share)
 
     return [answer(i) for i in range(len(crops))]
 

@@ -15,6 +15,8 @@ from eigenfaces.recognition.calibration import Calibration, calibrate
 from eigenfaces.recognition.fitting import Fitting
 from eigenfaces.recognition.method import Recogniser
 from eigenfaces.recognition.options import Options
+from eigenfaces.recognition.robust import ROBUST, shipped_verifier
+from eigenfaces.recognition.verifier import Verifier
 from eigenfaces.subspaces.pca import DEFAULT_MOST, PCA
 
 _STRANGER_FACES = 3000  # more would hardly move the threshold
@@ -35,6 +37,7 @@ class Trained:
     spectrum: Floats  # the eigenvalues, with those past k if a rule chose k among them
     recogniser: Recogniser | None  # without names, only if the method has a basis to look at
     calibration: Calibration | None  # None without names
+    verifier: Verifier | None = None  # None without the prior
     # The images that could not be used: whom each was filed under, and a sentence on why not.
     skipped: tuple[tuple[str | None, str], ...] = ()
 
@@ -80,7 +83,7 @@ def fit(
 ) -> Trained:
     """Learn the eigenfaces of the training crops, then a recogniser, then its thresholds."""
     check_fits(len(training), cropping.shape, memory_needed)
-    fitting = Fitting(training.images, training.people, options)
+    fitting = Fitting(training.images, training.people, options, in_frame=cropping.in_frame)
     if fitting.method.limits.needs_names and not training.names:
         raise InputError(
             f"{options.method} learns what tells people apart, and the faces have no names. "
@@ -105,6 +108,7 @@ def fit(
         spectrum=fitting.pca.eigenvalues,
         recogniser=recogniser,
         calibration=calibration,
+        verifier=shipped_verifier() if fitting.method is ROBUST else None,
     )
 
 
@@ -130,7 +134,7 @@ def _sample(strangers: TrainingSet | None) -> tuple[Pixels, Indices] | None:
     distinct = strangers.without_copies()
     chosen = distinct[evenly(len(distinct), _STRANGER_FACES)]
     # Without names, each photo is taken for another person.
-    people = strangers.people[chosen] if strangers.names else np.arange(len(chosen))
+    people = strangers.people[chosen] if strangers.names else chosen
     return strangers.images[chosen], people
 
 

@@ -41,7 +41,7 @@ def migrate(stored: dict[str, Any], read: Callable[[str], NDArray[Any]]) -> dict
     # Faces from photos were aligned to each model's own mean face, so see where they came to lie.
     frame = usual_frame(read(old["crops"]["array"]))
     return {
-        "options": old["options"],
+        "options": {**old["options"], "prior": False},
         "cropping": {**old["framing"], "frame": frame and list(frame)},
         "training": {"images": old["crops"], **old["roster"]},
         "strangers": strangers and {"images": strangers[1], **strangers[0]},

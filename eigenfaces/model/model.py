@@ -264,7 +264,8 @@ class Model(Trained):
         Returns
         -------
         Verification
-            It is true in an `if` only when the answer is `same`.
+            Its `status` is "same", "different", "unsure" or "no_face". It is true in an `if` only
+            when that is "same".
 
         Examples
         --------
@@ -306,6 +307,7 @@ class Model(Trained):
         Parameters
         ----------
         *names : str
+            Known people, or strangers. A stranger without a name goes by the path of their photo.
 
         Returns
         -------
@@ -318,9 +320,10 @@ class Model(Trained):
         10
         """
         with _editing:
-            before = len(self.training)
-            self._become(people.remove(self, names))
-            return before - len(self.training)
+            before = len(self.training) + len(self.strangers or ())
+            trained, self.notes = people.remove(self, names)
+            self._become(trained)
+            return before - len(self.training) - len(self.strangers or ())
 
     def load_faces(
         self, data: Data, strict: bool = False, detect: str = "auto", labels: Labels | None = None

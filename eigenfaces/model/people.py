@@ -19,6 +19,7 @@ from eigenfaces.io.layout import label_by_whole_name
 from eigenfaces.io.names import clean_name, composed
 from eigenfaces.model.answers import recogniser_of
 from eigenfaces.model.fit import Trained, fit, skipped_images
+from eigenfaces.model.summary import stranger_doubles, stranger_names
 from eigenfaces.recognition.methods import METHODS
 from eigenfaces.text import counted
 
@@ -100,19 +101,28 @@ def _warnings(model: Trained, faces: Faces, name: str) -> list[str]:
     if len(folders) > 1:
         warnings.append(f"Photos from {len(folders)} folders are all taken to show {name}.")
     if strangers and not strangers.names:
-        warnings.append(f"If {name} is among the model's strangers, train again without them.")
+        warnings.append(f"If {name} is among the model's strangers, remove those photos too.")
     return warnings
 
 
-def remove(model: Trained, names: Sequence[str]) -> Trained:
-    """The model without these people."""
-    stored, leaving = model.training, {clean_name(name) for name in names}
-    for name in sorted(leaving.difference(stored.names)):
-        similar = get_close_matches(name, stored.names, 1)
+def remove(model: Trained, names: Sequence[str]) -> tuple[Trained, list[str]]:
+    """The model without these people, known or strangers, and notes on who else went."""
+    stored, strangers, notes = model.training, model.strangers, []
+    leaving, called = {clean_name(name) for name in names}, stranger_names(model)
+    everyone = [*stored.names, *dict.fromkeys(called)]
+    for name in sorted(leaving.difference(everyone)):
+        similar = get_close_matches(name, everyone, 1)
         hint = f"Did you mean {similar[0]}?" if similar else "`info` lists the names."
         raise InputError(f"The model has nobody called {name}. {hint}")
     kept = stored.take(np.flatnonzero(~stored.of_people(leaving)))
     if not kept:
         raise InputError("That would leave the model with nobody. Delete its file instead.")
+    for stranger, name in stranger_doubles(model):
+        if name in leaving and stranger not in leaving:
+            leaving.add(stranger)
+            notes.append(f"The stranger {stranger} looks like {name}, and was removed too.")
+    if strangers:
+        strangers = strangers.take(np.flatnonzero([name not in leaving for name in called]))
     skipped = tuple((name, why) for name, why in model.skipped if name not in leaving)
-    return replace(fit(kept, model.strangers, model.cropping, model.options), skipped=skipped)
+    refitted = fit(kept, strangers or None, model.cropping, model.options)
+    return replace(refitted, skipped=skipped), notes

@@ -9,6 +9,8 @@ from eigenfaces.notebook import image_html, table_html, text_html
 
 Status = Literal["match", "unknown", "no_face", "error"]
 
+_FEW = 0.1  # of strangers
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -28,6 +30,8 @@ class Recognition:
     distance_from_face_space: float | None = None
     error: str | None = None
     crop: Pixels | None = field(default=None, repr=False, compare=False)
+    # The share of strangers' photos that come this near; None if the model has no evidence of it.
+    false_accept: float | None = None
 
     @property
     def label(self) -> str | None:
@@ -37,6 +41,14 @@ class Recognition:
     @property
     def distance(self) -> float | None:
         return self.candidates[0].distance if self.candidates else None
+
+    @property
+    def hint(self) -> str | None:
+        """For an unknown face that few strangers would match so well: who it probably is."""
+        if self.status != "unknown" or self.false_accept is None or self.false_accept > _FEW:
+            return None
+        odds = f"1 in {1 / self.false_accept:,.0f} strangers comes this near"
+        return f"probably {self.candidates[0].label} ({odds})"
 
     def as_json(self) -> dict[str, Any]:
         candidates = [
@@ -49,6 +61,7 @@ class Recognition:
             "label": self.label,
             "distance": self.distance,
             "threshold": self.threshold,
+            "false_accept": self.false_accept,
             "candidates": candidates,
             "box": self.box and list(self.box),
             "distance_from_face_space": self.distance_from_face_space,
@@ -57,7 +70,7 @@ class Recognition:
 
     def _repr_html_(self) -> str:
         """The face, the verdict and the nearest people."""
-        facts = [self.error or self.image]
+        facts = [self.error or self.image, *filter(None, [self.hint])]
         if self.candidates and self.threshold is not None:
             facts.append(f"threshold {self.threshold:.4g}")
         parts = [
@@ -73,9 +86,9 @@ class Recognition:
 
 @dataclass(frozen=True)
 class Verification:
-    """Whether two photos show one person. It is true or false in an `if`."""
+    """Whether two photos show one person. It is true in an `if` only if they are the `same`."""
 
-    status: Literal["same", "different", "no_face"]
+    status: Literal["same", "unsure", "different", "no_face"]
     distance: float | None
     threshold: float
     # Set where the pair is judged by both matching this known person; the distance is then the

@@ -22,7 +22,7 @@ from eigenfaces.files import OutputKind, PathLike
 from eigenfaces.model import format1
 from eigenfaces.model.fit import Trained
 from eigenfaces.recognition.method import Features
-from eigenfaces.recognition.methods import METHODS
+from eigenfaces.recognition.methods import find_method
 from eigenfaces.subspaces.examples import Subspace
 
 FORMAT = "eigenfaces-model"
@@ -74,7 +74,8 @@ def read_model(path: PathLike) -> Trained:
             parts = manifest["parts"]
             if manifest["format_version"] == 1:
                 parts = format1.migrate(parts, read)
-            method = METHODS[parts["options"]["method"]]
+            has_prior = "prior" in (parts["recogniser"] or {}).get("features", ())
+            method = find_method(parts["options"]["method"], has_prior)
             kinds = {Features: method.features_type, Subspace: method.subspace_type}
             model: Trained = _from_json(parts, Trained, kinds, read)
             return model

@@ -13,6 +13,9 @@ from eigenfaces.recognition.options import KNEE_FOR_CV
 from eigenfaces.subspaces.examples import Reporting
 from eigenfaces.text import counted
 
+_EVIDENCE = {"prior": "the prior", "held-out": "held-out faces", "strangers": "the strangers"}
+_MOST_DOUBLES = 10
+
 
 def info(model: Trained) -> dict[str, Any]:
     options, training, pca = model.options, model.training, model.eigenfaces
@@ -21,10 +24,12 @@ def info(model: Trained) -> dict[str, Any]:
     return {
         "format_version": VERSION,
         "method": options.method if recogniser else None,
+        "prior": model.verifier is not None,
         "faces": len(training.people),
         "people": model.people,
         "enrolled_faces": int(training.enrolled.sum()),
         "stranger_faces": len(strangers) if strangers else 0,
+        "strangers": list(dict.fromkeys(stranger_names(model))),
         "width": width,
         "height": height,
         "trained_on": "photos" if model.cropping.kind == "photos" else "crops",
@@ -35,11 +40,27 @@ def info(model: Trained) -> dict[str, Any]:
         "variance_kept": float(pca.variance_kept[-1]) if pca.k else None,
         "metric": calibration and recogniser and recogniser.gallery.metric,
         "false_accept": float(options.false_accept),
+        "lowest_promise": calibration and calibration.lowest_promise,
         "threshold": calibration and calibration.threshold,
         "threshold_source": calibration and calibration.source,
         "expected_named": calibration and calibration.expected_named,
-        "verify_threshold": calibration and calibration.verify_threshold,
+        "verify_threshold": 1 - model.verifier.rule.lowest
+        if model.verifier
+        else calibration and calibration.verify_threshold,
     }
+
+
+def stranger_names(model: Trained) -> list[str]:
+    """For each photo of the model's strangers, its person's name, or its path if it has none."""
+    return (model.strangers.labels or list(model.strangers.paths)) if model.strangers else []
+
+
+def stranger_doubles(model: Trained) -> list[tuple[str, str]]:
+    """Each stranger who looks like a known person, with that person's name."""
+    if not model.strangers or not model.calibration:
+        return []
+    called, known = model.strangers.names or model.strangers.paths, model.training.names
+    return [(called[i], known[person]) for i, person in model.calibration.stranger_doubles]
 
 
 def headline(model: Trained) -> str:
@@ -64,7 +85,13 @@ def what_was_learnt(model: Trained) -> list[str]:
         lines.append(f"{asked} were asked for, but these faces have only {pca.k}.")
     if asked != model.options.k_for(model.training.people):
         lines.append(KNEE_FOR_CV)
-    return lines + _on_the_method(model) + _on_skipping(model) + _on_the_threshold(model)
+    return (
+        lines
+        + _on_the_method(model)
+        + _on_skipping(model)
+        + _on_the_threshold(model)
+        + _on_doubles(model)
+    )
 
 
 def _method_k(model: Trained) -> int | None:
@@ -102,6 +129,12 @@ def _on_the_method(model: Trained) -> list[str]:
     return [f"{line}.", *remarks]
 
 
+def _on_the_prior(model: Trained) -> list[str]:
+    if model.options.wants_prior and model.calibration and not model.verifier:
+        return ["The crops are tiny or show no plain faces, so robust learns from them alone."]
+    return []
+
+
 def _on_the_threshold(model: Trained) -> list[str]:
     calibration = model.calibration
     if calibration is None:
@@ -115,16 +148,56 @@ def _on_the_threshold(model: Trained) -> list[str]:
             f"No threshold could be learnt, which takes {better}, and a k that tells people "
             "apart. Without one, recognizing needs --threshold or --closed-set."
         ]
-    if calibration.source == "fixed":
+    rate, lowest = model.options.false_accept, calibration.lowest_promise
+    evidence = _EVIDENCE.get(calibration.source)
+    if evidence is None:
         line = f"a fixed, cautious one. Learning a better one takes {better}"
+    elif rate < lowest:
+        line = (
+            f"set from {evidence}, and as strict as the rate asked for seems to need. But so few "
+            f"faces can promise no less than {_percent(lowest)} of strangers' photos named. "
+            f"That rate takes {1 / rate:,.0f} photos of --strangers"
+        )
     else:
-        rate = f"{100 * model.options.false_accept:g}%"
-        evidence = "the strangers" if calibration.source == "strangers" else "held-out people"
-        line = f"set from {evidence} so that at most {rate} of strangers' photos get a name"
+        line = (
+            f"set from {evidence} so that at most {_percent(rate)} of strangers' photos get a name"
+        )
     lines = [f"Threshold {calibration.threshold:.4g}, {line}."]
     if (share := calibration.expected_named) is not None:
         lines.append(f"It expects to name about {share:.0%} of new photos of its own people.")
+    if share is None or share < 0.5:
+        lines.append(_advice(model, share is None))
     return lines
+
+
+def _percent(share: float) -> str:
+    return f"{float(f'{100 * share:.3g}'):g}%"
+
+
+def _advice(model: Trained, one_photo_each: bool) -> str:
+    """What would help a model that names few of its own people's photos."""
+    if one_photo_each:
+        return "With one photo each, many faces will stay unknown. More photos of each would help."
+    remedies = ["more photos of each person, from other days and in other light"]
+    if METHODS[model.method].uses_pixels:
+        remedies.insert(0, "the method robust")
+    elif not model.options.prior:
+        remedies.insert(0, "training without --no-prior")
+    return f"To name more, try {'; '.join(remedies)}; or a higher --false-accept."
+
+
+def _on_doubles(model: Trained) -> list[str]:
+    """Name those who seem to be one person. The threshold was set without comparing them."""
+    names, pairs = model.training.names, model.calibration.doubles if model.calibration else ()
+    lines = [
+        f"{names[first]} and {names[second]} look like one person. If so, give them one name."
+        for first, second in pairs
+    ] + [
+        f"The stranger {stranger} looks like {name}. If so, `remove` that stranger."
+        for stranger, name in stranger_doubles(model)
+    ]
+    more = len(lines) - _MOST_DOUBLES
+    return lines[:_MOST_DOUBLES] + [f"There are {more} more such pairs."] * (more > 0)
 
 
 def as_html(model: Trained) -> str:

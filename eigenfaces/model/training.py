@@ -34,6 +34,7 @@ def train(
     metric: str | None = None,
     false_accept: float = DEFAULT_FALSE_ACCEPT,
     strangers: Data | None = None,
+    prior: bool = True,
     size: Shape | None = None,
     detect: str = "auto",
     smallest_face: int | None = None,
@@ -68,6 +69,9 @@ def train(
         The threshold is set so that at most this share of strangers' photos get a name.
     strangers : data, optional
         Faces of other people, to set the threshold with.
+    prior : bool
+        Whether "robust" aligns the faces and starts from what it has learnt in advance about how
+        faces vary. With False, it learns from these faces alone.
     size, detect, smallest_face, label_pattern, exclude, shape, strict
         How to read the data; see `load_faces`.
 
@@ -83,7 +87,7 @@ def train(
     >>> ef.train(faces, method="eigenfaces", k=10)
     <Model: eigenfaces, 30 faces of 3 people, at 92x112>
     """
-    options = Options(method, k, normalize, metric, false_accept, skip=skip)
+    options = Options(method, k, normalize, metric, false_accept, skip, prior)
     faces = load_faces(
         data,
         labels,

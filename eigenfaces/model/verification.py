@@ -1,34 +1,74 @@
 """Say whether two photos show one person."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from eigenfaces.arrays import Pixels
+from eigenfaces.datasets.reading import read_faces
+from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Entry
-from eigenfaces.model.answers import largest_or_raise, recogniser_of, recognize, required_threshold
+from eigenfaces.model.answers import name_faces, required_threshold
 from eigenfaces.model.fit import Trained
 from eigenfaces.model.results import Verification
+from eigenfaces.recognition.method import Recogniser
+from eigenfaces.recognition.robust import shipped_verifier
+from eigenfaces.recognition.verifier import Verifier
+
+_UNSURE = 0.6  # a pair with this share of the cosine that it needs may well be one person
 
 
 def verify(model: Trained, entries: Sequence[Entry], given: float | None) -> Verification:
-    recogniser, calibration = recogniser_of(model)
-    threshold = required_threshold(
-        given, calibration.verify_threshold, "--strangers or --threshold"
-    )
-    pair = [
-        largest_or_raise(each)
-        for each in recognize(model, entries, 1, calibration.threshold or 0, 1)
-    ]
-    if any(answer.status == "no_face" for answer in pair):
-        return Verification("no_face", None, threshold)
-    codes = recogniser.encode(np.array([answer.crop for answer in pair]))
-    distance = float(recogniser.gallery.between(codes[:1], codes[1:])[0, 0])
-    if distance <= threshold:
-        return Verification("same", distance, threshold)
-    # A small model is centred on its own people, which makes their photos look less alike than
-    # strangers' do. But those it can name.
-    first, second = pair
-    if given is None and first.label is not None and first.label == second.label:
-        farther = max(answer.candidates[0].distance for answer in pair)
-        return Verification("same", farther, first.threshold or 0, first.label)
-    return Verification("different", distance, threshold)
+    """A threshold that is `given` decides alone. Otherwise all that the model knows is used."""
+    recogniser, calibration = model.recogniser, model.calibration
+    verifier = model.verifier or shipped_verifier()
+    # A model with names and no prior compares by its own distance. Any other uses the prior's.
+    own_limit = calibration.verify_threshold if calibration else None
+    if model.verifier or not calibration:
+        recogniser, own_limit = None, 1 - verifier.rule.lowest
+    limit = required_threshold(given, own_limit, "--strangers or --threshold")
+
+    faces = []
+    for found in read_faces(entries, model.cropping):
+        if isinstance(found, InputError):
+            raise found
+        faces += [f for f in found[:1] if f.box or model.cropping.are_faces(f.crop[None])[0]]
+    if len(faces) < 2:
+        return Verification("no_face", None, limit)
+    crops = np.array([face.crop for face in faces])
+    if recogniser:
+        answer = _judged(_own_distance(recogniser, crops), limit)
+    else:
+        answer = _by_prior(model, verifier, crops)
+    if given is not None:
+        return _judged(answer.distance or 0, limit)
+
+    # A model's own threshold knows nothing of other sources, whose photos all look alike to it.
+    can_check = recogniser and model.cropping.frame is not None
+    if answer and can_check and not _by_prior(model, verifier, crops):
+        answer = replace(answer, status="unsure")
+    # Several photos of a known person tell more than the pair does alone.
+    if not answer and model.threshold is not None:
+        first, second = name_faces(model, faces, 1, model.threshold)
+        if first.label is not None and first.label == second.label:
+            farther = max(each.candidates[0].distance for each in (first, second))
+            return Verification("same", farther, model.threshold, first.label)
+    return answer
+
+
+def _judged(distance: float, threshold: float) -> Verification:
+    return Verification("same" if distance <= threshold else "different", distance, threshold)
+
+
+def _own_distance(recogniser: Recogniser, crops: Pixels) -> float:
+    codes = recogniser.encode(crops)
+    return float(recogniser.gallery.between(codes[:1], codes[1:])[0, 0])
+
+
+def _by_prior(model: Trained, verifier: Verifier, crops: Pixels) -> Verification:
+    signs = verifier.signs(model.cropping.to_frame(crops))
+    cosine = min(1.0, float(signs.cosine[0, 1]))
+    needed = float(verifier.rule.needed(signs, model.options.false_accept)[0, 1])
+    answer = _judged(1 - cosine, 1 - needed)
+    return replace(answer, status="unsure") if _UNSURE * needed <= cosine < needed else answer

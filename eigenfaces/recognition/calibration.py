@@ -1,83 +1,208 @@
 """Choose the thresholds of a fitted method, from the best evidence there is."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from eigenfaces.arrays import Indices, LazyRows, Pixels
+from eigenfaces.arrays import Floats, Indices, LazyRows, Pixels
+from eigenfaces.recognition.doubles import far_side, find_doubles
 from eigenfaces.recognition.fitting import Fitting
-from eigenfaces.recognition.held_out import HeldOut, hold_out, pair_distances
+from eigenfaces.recognition.held_out import (
+    HeldOut,
+    hold_out_people,
+    hold_out_photos,
+    pair_distances,
+)
 from eigenfaces.recognition.method import encode
 from eigenfaces.recognition.thresholds import (
+    DEFAULT_FALSE_ACCEPT,
+    Expectation,
+    Spread,
     Tail,
     predict_threshold,
     with_room_to_spare,
     within_rate,
 )
 
-Source = Literal["none", "fixed", "held-out", "strangers"]
+Source = Literal["none", "fixed", "prior", "held-out", "strangers"]
+Pairs = tuple[tuple[int, int], ...]
+Rule = Callable[[float], float]  # from a share of strangers to the distance that they come within
 
 FEWEST_STRANGERS = 5  # photos
 _TIED = 1e-5
+_RAREST = 0.001  # no smaller share is reported for a face, unless so many photos have shown it
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Calibration:
     threshold: float | None  # a face this near, or nearer, gets the name
     source: Source
     expected_named: float | None  # the share of new photos of known people that it should name
-    verify_threshold: float | None
+    verify_threshold: float | None  # by the recogniser's own distance, where there is no prior
+    # (2, m): ascending distances, and the share of strangers' photos that come within each.
+    curve: Floats | None = None
+    lowest_promise: float = DEFAULT_FALSE_ACCEPT  # the evidence supports no lower rate
+    # Who look like one person: two known people, or a stranger and a known person.
+    doubles: Pairs = ()
+    stranger_doubles: Pairs = ()
+
+    def false_accept(self, distance: float) -> float | None:
+        """The share of strangers' photos that come this near, if there is evidence of that."""
+        if self.curve is None:
+            return None
+        distances, shares = self.curve
+        return float(np.exp(np.interp(distance, distances, np.log(shares))))
+
+
+class _Evidence(NamedTuple):
+    """Photos of strangers, compared with the known people."""
+
+    distances: Floats  # (photos, known people); infinite where there is nothing to compare
+    whose: Indices  # (photos,)
+
+    @property
+    def measured(self) -> Floats:
+        return self.distances[np.isfinite(self.distances)]
+
+    @property
+    def nearest(self) -> Floats:
+        nearest: Floats = self.distances.min(axis=1)
+        return nearest[np.isfinite(nearest)]
+
+    @property
+    def people(self) -> int:
+        return len(np.unique(self.whose))
+
+    @property
+    def pairs(self) -> float:
+        """How many independent observations it is worth: one or two for each pair of people."""
+        if not (seen := np.isfinite(self.distances).sum()):
+            return 0
+        photos_each = len(self.whose) / self.people
+        return float(seen / photos_each * min(photos_each, 2) / 2)
 
 
 def calibrate(
     fitting: Fitting, distinct: Indices, strangers: tuple[Pixels, Indices] | None = None
 ) -> Calibration:
-    """`distinct` picks the training faces without copies. `strangers` are crops and people."""
+    """`strangers` are crops and their people.
+
+    `distinct` picks the training faces without copies, since a held-out photo must not find its
+    own copy.
+    """
     method, recogniser, rate = fitting.method, fitting.recogniser, fitting.options.false_accept
-    gallery, examples = recogniser.gallery, fitting.examples
-    if len(distinct) < len(examples.people):  # a held-out photo must not find its own copy
-        examples = examples.take(distinct)
-    defaults = method.default_thresholds if gallery.metric == method.metric else None
+    count, own_metric = recogniser.gallery.person_count, recogniser.gallery.metric == method.metric
+    defaults = method.default_thresholds if own_metric else None
+    expected = method.expected_strangers(fitting.examples) if own_metric else None
     seen = HeldOut()
-    if len(examples.people) > gallery.person_count:  # someone has two photos
-        seen = hold_out(method, examples, fitting.refitted)
+    if expected:
+        seen = hold_out_photos(fitting, distinct)
+    elif len(distinct) > count:  # someone has two photos
+        seen = hold_out_people(fitting, distinct)
+    own = float(np.median(seen.own)) if seen.own else None
+    known = np.where(seen.right, seen.own, np.inf)
+    held_out = _Evidence(np.reshape(seen.strangers, (-1, count)), np.array(seen.whose, np.intp))
+    held_out, doubles = _without_doubles(held_out, expected, own)
 
     # Each kind of evidence overrules the ones before it.
-    source: Source = "none"
-    threshold = pair_threshold = None
+    result, pair_threshold = Calibration(None, "none", None, None), None
+    stranger_doubles: Pairs = ()
     if defaults:
-        count = gallery.person_count
         naming, pairing = defaults.alone if count == 1 else defaults.several
         # Each known person is one more chance for a stranger.
-        threshold, source = naming.at(rate / max(1, count / 2)), "fixed"
+        result = Calibration(naming.at(rate / max(1, count / 2)), "fixed", None, None)
         pair_threshold = pairing.at(rate)
-    if seen.stranger_people >= 3:
-        tail, distances = defaults.tail if defaults else Tail(), np.array(seen.strangers)
-        threshold = predict_threshold(distances, seen.stranger_people, rate / seen.growth, tail)
-        source = "held-out"
-        if seen.known:
-            threshold = with_room_to_spare(threshold, np.array(seen.known))
+    if expected:
+        rule = _by_expectation(expected, held_out, own, count)
+        result = _tabulated(rule, rate, "held-out" if count >= 3 else "prior", held_out)
+    elif held_out.people >= 3:
+        tail = defaults.tail if defaults else Tail()
+        result = _tabulated(
+            _by_tail(held_out, rate, tail, seen.growth, known), rate, "held-out", held_out
+        )
     if len(seen.paired) >= 4:
         pair_threshold = predict_threshold(np.array(seen.pairs), len(seen.paired), rate, Tail())
     if strangers is not None and len(strangers[1]) >= FEWEST_STRANGERS:
-        codes, people = (
-            encode(recogniser.subspace, LazyRows(strangers[0], recogniser.features.rows)),
-            strangers[1],
-        )
-        count, distances = len(np.unique(people)), gallery.nearest(codes).distances.ravel()
-        predicted = predict_threshold(distances, count, rate, Tail())
-        threshold, source = min(predicted, within_rate(distances, rate)), "strangers"
-        if count >= 4:
-            pairs = pair_distances(gallery, codes, people)
-            pair_threshold = predict_threshold(pairs, count, rate, Tail())
+        rows, whose = LazyRows(strangers[0], recogniser.features.rows), strangers[1]
+        distances = recogniser.gallery.distances_to_people(encode(recogniser.subspace, rows))
+        given, stranger_doubles = _without_doubles(_Evidence(distances, whose), expected, own)
+        if len(given.nearest) >= FEWEST_STRANGERS:
+            modelled = (
+                _by_expectation(expected, given, own, count)
+                if expected
+                else _by_tail(given, rate, Tail())
+            )
+            result = _tabulated(
+                lambda share: min(modelled(share), within_rate(given.nearest, share)),
+                rate,
+                "strangers",
+                given,
+            )
+        if given.people >= 4 and not expected:
+            pairs = pair_distances(recogniser, rows, whose)
+            pair_threshold = predict_threshold(pairs, given.people, rate, Tail())
 
     # If strangers come to a distance of 0, as they do by cosine with k = 1, no threshold will do.
-    if threshold is not None and threshold < _TIED:
-        threshold, source = None, "none"
-    if pair_threshold is not None and pair_threshold < _TIED:
-        pair_threshold = None
-    named = None
-    if threshold is not None and seen.known:
-        named = float(np.mean(np.array(seen.known) <= threshold))
-    return Calibration(threshold, source, named, pair_threshold)
+    if result.threshold is None or result.threshold < _TIED:
+        result = Calibration(None, "none", None, None)
+    elif len(known):
+        result = replace(result, expected_named=float(np.mean(known <= result.threshold)))
+    return replace(
+        result,
+        verify_threshold=pair_threshold if pair_threshold and pair_threshold >= _TIED else None,
+        doubles=tuple(sorted({(min(pair), max(pair)) for pair in doubles})),
+        stranger_doubles=stranger_doubles,
+    )
+
+
+def _without_doubles(
+    evidence: _Evidence, expected: Expectation | None, own: float | None
+) -> tuple[_Evidence, Pairs]:
+    """Leave out the distances between two names of one person, and say which names those are."""
+    if not evidence.pairs:
+        return evidence, ()
+    clean = far_side(evidence.measured)
+    if expected:
+        usual = expected.spread(clean, evidence.pairs, own)
+    elif own is None:  # nothing shows how near a person's own photos would come
+        return evidence, ()
+    else:
+        usual = Spread(float(np.median(clean)), float(np.std(clean)))
+    doubles = find_doubles(evidence.distances, evidence.whose, usual, own)
+    pairs = {(int(evidence.whose[photo]), int(person)) for photo, person in np.argwhere(doubles)}
+    distances = np.where(doubles, np.inf, evidence.distances)
+    return _Evidence(distances, evidence.whose), tuple(sorted(pairs))
+
+
+def _by_expectation(
+    expected: Expectation, evidence: _Evidence, own: float | None, people: int
+) -> Rule:
+    spread = expected.spread(evidence.measured, evidence.pairs, own)
+    return lambda share: spread.at(share, people)
+
+
+def _by_tail(
+    evidence: _Evidence, rate: float, tail: Tail, growth: float = 1, known: Floats | None = None
+) -> Rule:
+    """The cautious model of the tail for rare shares, and the plain quantile for common ones."""
+    nearest = evidence.nearest
+
+    def rule(share: float) -> float:
+        if share > rate and share * len(nearest) >= FEWEST_STRANGERS:
+            return within_rate(nearest, share / growth)
+        distance = predict_threshold(nearest, evidence.people, share / growth, tail)
+        return distance if known is None or not len(known) else with_room_to_spare(distance, known)
+
+    return rule
+
+
+def _tabulated(rule: Rule, rate: float, source: Source, evidence: _Evidence) -> Calibration:
+    one_photo = 1 / max(1, len(evidence.nearest))
+    shares = np.geomspace(min(_RAREST, one_photo), 0.99, 40)
+    if rate > shares[0]:  # so that a face gets a name exactly if its share is within the rate
+        shares = np.union1d(shares, [rate])
+    distances = np.maximum.accumulate([rule(share) for share in shares])
+    curve, lowest = np.array([distances, shares]), min(DEFAULT_FALSE_ACCEPT, one_photo)
+    return Calibration(rule(rate), source, None, None, curve, lowest)

@@ -9,8 +9,9 @@ from eigenfaces.errors import InputError
 from eigenfaces.features.normalise import fit_normaliser
 from eigenfaces.recognition.choose_k import cross_validated, knee
 from eigenfaces.recognition.method import Features, Recogniser
-from eigenfaces.recognition.methods import METHODS
+from eigenfaces.recognition.methods import find_method
 from eigenfaces.recognition.options import Options
+from eigenfaces.recognition.robust import frame_for_prior
 from eigenfaces.subspaces.examples import Examples, Subspace
 from eigenfaces.subspaces.pca import PCA, fit_pca
 from eigenfaces.text import counted
@@ -21,6 +22,7 @@ class Fitting:
 
     `crops` are (n, h, w), and `people` numbers their people, in ascending order. A caller who fits
     again and again can pass `cached`, which wraps the features so that they keep their results.
+    `in_frame` says that the face finder has aligned the crops already.
     """
 
     def __init__(
@@ -29,12 +31,14 @@ class Fitting:
         people: Indices,
         options: Options,
         cached: Callable[[Features], Features] = lambda features: features,
+        in_frame: bool = False,
     ) -> None:
         self.crops, self.people, self.options = crops, people, options
-        self.method = METHODS[options.method]
+        frame = frame_for_prior(crops) if options.wants_prior and not in_frame else None
+        self.method = find_method(options.method, options.prior and (in_frame or frame is not None))
         self.method.check_limits(len(crops), options.k)
         self.normaliser = fit_normaliser(options.normalize, crops)
-        self.features = cached(self.method.features(self.normaliser))
+        self.features = cached(self.method.features(self.normaliser, frame))
 
     @cached_property
     def examples(self) -> Examples:

@@ -1,37 +1,56 @@
-"""Learn how near strangers come: leave some people out, refit, and present them as strangers."""
+"""Learn how near strangers come, from the known people: leave some out, refit, and ask."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.arrays import Floats, Indices, evenly
+from eigenfaces.arrays import Floats, Indices, Rows, evenly
 from eigenfaces.errors import InputError
 from eigenfaces.parallel import in_parallel, with_progress
-from eigenfaces.recognition.gallery import Gallery
-from eigenfaces.recognition.method import Method, Recogniser, encode
-from eigenfaces.recognition.splits import Split, photo_folds
+from eigenfaces.recognition.fitting import Fitting
+from eigenfaces.recognition.gallery import fit_gallery
+from eigenfaces.recognition.method import Recogniser, encode
+from eigenfaces.recognition.splits import Split, photo_folds, several_each
 from eigenfaces.subspaces.examples import Examples
 from eigenfaces.subspaces.pca import snapshot_coordinates
 
 _FOLDS, _ONE_BY_ONE, _FOLD_PEOPLE = 5, 9, 200
 _PROBES, _PAIRED = 1500, 120  # photos a fold
 _SMALL = 2**23  # values in all rows
+_SAMPLE, _SAMPLE_PEOPLE = 500, 80  # the most that are refitted where photos are held out
+# A subspace with this many faces for each component, and so many in all, hardly depends on a few.
+_FACES_A_COMPONENT, _MANY_FACES = 8, 1000
+
+Refit = Callable[[Examples], Recogniser]
 
 
 @dataclass
 class HeldOut:
-    """The distances seen in a fold, or in all."""
+    """What was seen in a fold, or in all."""
 
-    strangers: list[float] = field(default_factory=list)  # to the nearest known person
-    stranger_people: int = 0
+    # For each photo that played a stranger: its distance to each known person, and whose it is.
+    # The distance is infinite to its own person, and to those who were left out with it.
+    strangers: list[Floats] = field(default_factory=list)
+    whose: list[int] = field(default_factory=list)
     growth: float = 1  # how many times more photos the real gallery has than the refitted ones
-    known: list[float] = field(default_factory=list)  # infinite where the wrong person was nearest
+    # For each new photo of a known person: its distance to them, and whether they were nearest.
+    own: list[float] = field(default_factory=list)
+    right: list[bool] = field(default_factory=list)
     pairs: list[float] = field(default_factory=list)  # between two different strangers
     paired: set[int] = field(default_factory=set)  # the people in those pairs
+
+    def add_known(self, distances: Floats, people: Indices) -> None:
+        self.own += distances[np.arange(len(people)), people].tolist()
+        self.right += (distances.argmin(axis=1) == people).tolist()
+
+    def add_strangers(self, distances: Floats, people: Indices) -> None:
+        self.strangers += list(
+            np.where(people[:, None] == np.arange(distances.shape[1]), np.inf, distances)
+        )
+        self.whose += people.tolist()
 
 
 class _Fold(NamedTuple):
@@ -40,53 +59,115 @@ class _Fold(NamedTuple):
     split: Split  # of the photos of everyone
 
 
-def hold_out(method: Method, examples: Examples, fit: Callable[[Examples], Recogniser]) -> HeldOut:
-    if method.isotropic and isinstance(examples.rows, np.ndarray):
-        # One Gram matrix then serves every fold.
-        examples = replace(examples, rows=snapshot_coordinates(examples.rows))
-    absences = list(_absentees(np.unique(examples.people), method.limits.held_out_people))
+def hold_out_photos(fitting: Fitting, distinct: Indices) -> HeldOut:
+    """For a method that learns little from any one person, as with the prior.
+
+    Nobody need then be left out, since a new photo of one person is a stranger to all the others.
+    """
+    seen, count = HeldOut(), int(fitting.people[-1]) + 1
+    sample = fitting.examples.take(distinct[several_each(fitting.people[distinct], _SAMPLE)])
+    rows, people = sample.rows[:], sample.people
+    rotated = replace(sample, rows=snapshot_coordinates(rows))
+
+    def test(split: Split) -> tuple[Floats, Indices]:
+        recogniser = fitting.refitted(rotated.take(split.train))
+        return _distances(recogniser, rotated.rows[split.test], count), people[split.test]
+
+    splits = [split for split in photo_folds(people, _FOLDS) if len(split.test)]
+    for distances, tested in in_parallel(test, splits, "Choosing the threshold"):
+        seen.add_known(distances, tested)
+        if count <= _SAMPLE_PEOPLE:
+            seen.add_strangers(distances, tested)
+    # The rest are compared with the real gallery: people with one photo, and a gallery of more
+    # people than the sample can stand for. Their photos come a little nearer than new ones would.
+    if (rest := ~np.isin(people, seen.whose)).any():
+        seen.add_strangers(_distances(fitting.recogniser, rows[rest], count), people[rest])
+    return seen
+
+
+def hold_out_people(fitting: Fitting, distinct: Indices) -> HeldOut:
+    """For any method: refit without some people, and present them as strangers."""
+    examples, refit = _what_to_refit(fitting, distinct)
+    enough, count = fitting.method.limits.held_out_people, int(fitting.people[-1]) + 1
+    absences = list(_absentees(np.unique(examples.people), enough))
     splits = photo_folds(examples.people, max(_FOLDS + 1, len(absences)))
     folds = [_Fold(*absence, split) for absence, split in zip(absences, splits, strict=False)]
-    work, task = partial(_run, examples, fit), "Choosing the threshold"
+
+    def run(fold: _Fold) -> HeldOut:
+        return _run(examples, refit, fold, count)
+
+    task = "Choosing the threshold"
     # A trial fit's warnings do not concern the model, and threads cannot silence their own.
     with warnings.catch_warnings(action="ignore"):
         if np.prod(examples.rows.shape) < _SMALL:  # too small to keep several cores busy alone
-            seen = list(in_parallel(work, folds, task))
-        else:
-            seen = list(with_progress(map(work, folds), task, len(folds)))
-    return HeldOut(
-        [distance for each in seen for distance in each.strangers],
-        sum(each.stranger_people for each in seen),
-        max(each.growth for each in seen),
-        [distance for each in seen for distance in each.known],
-        [distance for each in seen for distance in each.pairs],
-        {person for each in seen for person in each.paired},
-    )
+            return _joined(list(in_parallel(run, folds, task)))
+        return _joined(list(with_progress(map(run, folds), task, len(folds))))
 
 
-def _run(examples: Examples, fit: Callable[[Examples], Recogniser], fold: _Fold) -> HeldOut:
+class _Unchanged:
+    """The subspace of rows that are codes already."""
+
+    def encode(self, rows: Floats) -> Floats:
+        return rows
+
+
+def _what_to_refit(fitting: Fitting, distinct: Indices) -> tuple[Examples, Refit]:
+    """The examples and the way to refit them, as cheaply as gives the same distances."""
+    gallery = fitting.recogniser.gallery
+    enough = max(_MANY_FACES, _FACES_A_COMPONENT * gallery.points.shape[1])
+    if fitting.options.is_eigenfaces and gallery.whitening is None and len(distinct) >= enough:
+        points = replace(fitting.examples, rows=gallery.points).take(distinct)
+        return points, lambda some: Recogniser(
+            fitting.features, _Unchanged(), fit_gallery(gallery.metric, some.rows[:], some.people)
+        )
+    examples = fitting.examples.take(distinct)
+    if fitting.method.isotropic and isinstance(examples.rows, np.ndarray):
+        # One Gram matrix then serves every fold.
+        examples = replace(examples, rows=snapshot_coordinates(examples.rows))
+    return examples, fitting.refitted
+
+
+def _run(examples: Examples, refit: Refit, fold: _Fold, count: int) -> HeldOut:
     people, seen = examples.people, HeldOut()
     away = np.isin(people, fold.absent)
     train, test = (part[~away[part]] for part in fold.split)
     try:
-        recogniser = fit(examples.take(train))
+        recogniser = refit(examples.take(train))
     except InputError:  # too little is left for this method
         return seen
-    gallery = recogniser.gallery
     if len(fold.absent):
         visitors = np.flatnonzero(away)[evenly(int(away.sum()), _PROBES)]
-        codes = encode(recogniser.subspace, examples.rows[visitors])
+        rows = examples.rows[visitors]
         if len(fold.absent) > 1:
-            seen.pairs = pair_distances(gallery, codes, people[visitors]).tolist()
+            seen.pairs = pair_distances(recogniser, rows, people[visitors]).tolist()
             seen.paired = set(fold.absent.tolist())
         if not fold.as_strangers:
             return seen
-        seen.strangers = gallery.nearest(codes).distances.ravel().tolist()
-        seen.stranger_people, seen.growth = len(fold.absent), len(people) / len(train)
+        seen.add_strangers(_distances(recogniser, rows, count), people[visitors])
+        seen.growth = len(people) / len(train)
     if len(test := test[evenly(len(test), _PROBES)]):
-        photos, distances = gallery.nearest(encode(recogniser.subspace, examples.rows[test]))
-        right = gallery.people[photos[:, 0]] == people[test]
-        seen.known = np.where(right, distances[:, 0], np.inf).tolist()
+        seen.add_known(_distances(recogniser, examples.rows[test], count), people[test])
+    return seen
+
+
+def _distances(recogniser: Recogniser, rows: Floats, count: int) -> Floats:
+    """(rows, count): the distance to each of the model's people, infinite if they are left out."""
+    gallery = recogniser.gallery
+    distances = np.full((len(rows), count), np.inf, np.float32)
+    codes = encode(recogniser.subspace, rows)
+    distances[:, np.unique(gallery.people)] = gallery.distances_to_people(codes)
+    return distances
+
+
+def _joined(folds: Sequence[HeldOut]) -> HeldOut:
+    seen = HeldOut(growth=max(fold.growth for fold in folds))
+    for fold in folds:
+        seen.strangers += fold.strangers
+        seen.whose += fold.whose
+        seen.own += fold.own
+        seen.right += fold.right
+        seen.pairs += fold.pairs
+        seen.paired |= fold.paired
     return seen
 
 
@@ -109,8 +190,8 @@ def _absentees(people: Indices, enough: int) -> Iterator[tuple[Indices, bool]]:
             yield people[fold::step], True
 
 
-def pair_distances(gallery: Gallery, codes: Floats, people: Indices) -> Floats:
+def pair_distances(recogniser: Recogniser, rows: Rows, people: Indices) -> Floats:
     """Between photos of different people, for a sample of the photos."""
-    chosen = evenly(len(codes), _PAIRED)
-    codes, people = codes[chosen], people[chosen]
-    return gallery.between(codes, codes)[people[:, None] < people]
+    chosen = evenly(len(people), _PAIRED)
+    codes, people = recogniser.subspace.encode(rows[chosen]), people[chosen]
+    return recogniser.gallery.between(codes, codes)[people[:, None] < people]

@@ -8,12 +8,13 @@ from typing import ClassVar, NamedTuple, Protocol
 import numpy as np
 
 from eigenfaces.arrays import Floats, Indices, LazyRows, Pixels, Rows, blocks
+from eigenfaces.detection.pose import Pose
 from eigenfaces.errors import InputError
 from eigenfaces.features.normalise import Normaliser
 from eigenfaces.parallel import with_progress
 from eigenfaces.recognition.gallery import Gallery, fit_gallery
 from eigenfaces.recognition.splits import several_each
-from eigenfaces.recognition.thresholds import Defaults
+from eigenfaces.recognition.thresholds import Defaults, Expectation
 from eigenfaces.subspaces.examples import Examples, Subspace
 
 # The rows of a larger data set are not kept in memory, but computed again whenever they are needed.
@@ -21,7 +22,7 @@ _KEPT_PIXELS, _KEPT_FACES = 2**27, 10_000
 
 
 class Features(Protocol):
-    """A way to turn crops into rows of numbers: a `Normaliser` of pixels, or a `Descriptor`."""
+    """A way to turn crops into rows of numbers: a `Normaliser` of pixels, or robust's own."""
 
     def rows(self, crops: Pixels) -> Floats:
         """(n, h, w) crops to (n, d) rows."""
@@ -84,7 +85,8 @@ class Method:
                 "Use fewer, or the method robust or eigenfaces."
             )
 
-    def features(self, normaliser: Normaliser) -> Features:
+    def features(self, normaliser: Normaliser, frame: Pose | None) -> Features:
+        """`frame` says where the face usually lies, in crops that are to be aligned."""
         return normaliser
 
     def examples(self, features: Features, crops: Pixels, people: Indices) -> Examples:
@@ -92,6 +94,10 @@ class Method:
         fits_in_memory = crops.size <= _KEPT_PIXELS and len(crops) <= _KEPT_FACES
         shape = crops.shape[1], crops.shape[2]
         return Examples(rows[:] if fits_in_memory else rows, people, shape)
+
+    def expected_strangers(self, examples: Examples) -> Expectation | None:
+        """What it knows beforehand of strangers' distances to these faces, by its own metric."""
+        return None
 
     def sample(self, people: Indices) -> Indices:
         """The places of the faces that it is fitted on."""

@@ -4,7 +4,7 @@ from functools import partial
 
 from eigenfaces.errors import InputError
 from eigenfaces.recognition.method import Limits, Method
-from eigenfaces.recognition.robust import ROBUST
+from eigenfaces.recognition.robust import ROBUST, ROBUST_WITHOUT_PRIOR
 from eigenfaces.subspaces.autoencoder import Autoencoder, fit_autoencoder
 from eigenfaces.subspaces.dct import DCT, fit_dct
 from eigenfaces.subspaces.factor_analysis import FactorAnalysis, fit_factor_analysis
@@ -90,7 +90,7 @@ _TABLE = [
 METHODS = {method.name: method for method in _TABLE}
 
 
-def find_method(name: str) -> Method:
+def find_method(name: str, prior: bool = True) -> Method:
     if name not in METHODS:
         raise InputError(f"There is no method {name!r}. Choose from {', '.join(METHODS)}.")
-    return METHODS[name]
+    return ROBUST_WITHOUT_PRIOR if name == ROBUST.name and not prior else METHODS[name]

@@ -26,6 +26,7 @@ class Options:
     metric: str | None = None  # None: the method's own
     false_accept: float = DEFAULT_FALSE_ACCEPT
     skip: int = 0  # how many of the k components, from the first, are left out of the comparison
+    prior: bool = True  # whether robust starts from the prior; the other methods never do
 
     def __post_init__(self) -> None:
         find_method(self.method)
@@ -49,6 +50,10 @@ class Options:
     def is_eigenfaces(self) -> bool:
         """Whether the recogniser's subspace is the pixel eigenfaces, which every model has."""
         return self.method == "eigenfaces"
+
+    @property
+    def wants_prior(self) -> bool:
+        return bool(self.prior) and not find_method(self.method).uses_pixels
 
     def k_for(self, people: Indices) -> K:
         """`k`, with "knee" in place of "cv" if there are too few faces to cross-validate."""

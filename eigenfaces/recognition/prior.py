@@ -18,7 +18,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenfaces.arrays import Floats, Pixels, batches
+from eigenfaces.arrays import Floats, Pixels, batches, unit_length
+from eigenfaces.detection.aligner import align_crops, as_places, as_poses, cut_to_frame
+from eigenfaces.detection.frame import FRAME_SHAPE, FRAME_SIZE
+from eigenfaces.detection.pose import Pose
 from eigenfaces.features.descriptor import Descriptor
 from eigenfaces.parallel import in_parallel
 from eigenfaces.subspaces.whitening import Whitening
@@ -60,6 +63,48 @@ class Prior:
         parts = {name: getattr(self, name) for name in self.__dataclass_fields__}
         parts["descriptor"] = json.dumps(asdict(self.descriptor))
         np.savez(path, **parts)
+
+
+@dataclass(frozen=True, eq=False)
+class PriorFeatures:
+    """The way from a model's crops to the prior's codes: align each, describe it, and whiten."""
+
+    prior: Prior
+    frame: Pose | None  # where the frame usually lies in a crop; None if a crop is the frame
+    jitter: float  # the aligner's own error, as a share of the frame's size
+
+    def rows(self, crops: Pixels) -> Floats:
+        """(n, h, w) crops to (n, d) codes of length 1."""
+        visible = self._visible(crops.shape[1:])
+
+        def codes(batch: Pixels) -> Floats:
+            return unit_length(self.prior.codes(self._aligned(batch)).compress(visible, axis=1))
+
+        return np.concatenate(list(in_parallel(codes, batches(crops, _BATCH), "Describing faces")))
+
+    def _aligned(self, crops: Pixels) -> Pixels:
+        if self.frame is None:
+            return crops
+        usual = as_places([self.frame])
+        moves = as_places(align_crops(crops, self.frame)[0]) - usual
+        # Many data sets come aligned better than the aligner could, so a small move is mostly its
+        # error. Zooms and turns shift the eyes and the mouth less than they shift the corners.
+        squares = np.abs(moves / self.frame.size) ** 2 @ (1, 0.1)
+        trust = squares / (squares + self.jitter**2)
+        # Rounding drops the last digits, which vary with the size of the batch.
+        moves = np.round(trust[:, None] * moves / self.frame.size, 3) * self.frame.size
+        return cut_to_frame(crops, as_poses(usual + moves))
+
+    def _visible(self, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+        """Which features lie inside a crop. The streaks outside would make all crops look alike."""
+        down, across = self.prior.descriptor.places(FRAME_SHAPE)
+        if self.frame is None:
+            return np.ones(len(down), bool)
+        scale = self.frame.size / FRAME_SIZE
+        y = self.frame.y + scale * (down - FRAME_SHAPE[0] / 2)
+        x = shape[1] / 2 + scale * (across - FRAME_SHAPE[1] / 2)
+        inside: NDArray[np.bool_] = (y > 0) & (y < shape[0]) & (x > 0)
+        return inside
 
 
 @cache

@@ -1,24 +1,67 @@
 """The default method: Gabor features, with the variation within each person shrunk.
 
-All of its tuned numbers stand here. A model stores the `Descriptor` and the whitening's power, so
-that changing them here cannot change the answers of a model that has been saved.
+It has two forms. `WithPrior` aligns each face and starts from the prior. `WithoutPrior` takes the
+crops as they are, and learns from them alone.
+
+All of their tuned numbers stand here, apart from those that `scripts/learn_prior.py` learns the
+prior with. A model stores those that its answers depend on, so that changing them here cannot
+change the answers of a model that has been saved.
 """
 
 from dataclasses import replace
-from typing import cast
+from typing import ClassVar, cast
 
 import numpy as np
 
 from eigenfaces.arrays import Floats, Indices, Pixels, evenly, group_means
+from eigenfaces.detection.cropping import usual_frame
+from eigenfaces.detection.pose import Pose
 from eigenfaces.features.descriptor import Descriptor
 from eigenfaces.features.normalise import Normaliser
 from eigenfaces.recognition.gallery import Gallery, fit_gallery
 from eigenfaces.recognition.method import Features, Limits, Method, encode
-from eigenfaces.recognition.thresholds import Defaults, Fixed, Tail
+from eigenfaces.recognition.prior import PriorFeatures, shipped_prior
+from eigenfaces.recognition.thresholds import Defaults, Expectation, Fixed, Tail
+from eigenfaces.recognition.verifier import PairRule, Verifier
 from eigenfaces.subspaces.examples import Examples, Subspace
 from eigenfaces.subspaces.pca import fit_pca
-from eigenfaces.subspaces.whitening import Whitening, WhiteningSettings, fit_whitening
+from eigenfaces.subspaces.whitening import (
+    Shrinkage,
+    Whitening,
+    WhiteningSettings,
+    fit_shrinkage,
+    fit_whitening,
+)
 
+# With the prior.
+PLAIN_SHARE = 0.3  # of the crops must plainly show a face
+SMALLEST_FRAME = 20  # pixels a side
+JITTER = 0.03  # the aligner's own error, as a share of the frame's size
+SHRINK_RANK, SHRINK_FLOOR = 160, 0.04  # for the variation of the model's own people
+STRANGERS = Expectation(
+    usual_cosine=0.016,
+    web_own_cosine=0.13,
+    cosine_per_own=0.135,
+    width=0.022,
+    width_per_cosine=0.95,
+    widest=0.044,
+    cosine_weight=2.4,
+    width_weight=17,
+    caution=0.33,
+)
+# Strangers look more alike in a tight crop, by this times the square of the share that is cut off.
+COSINE_PER_CUT = 0.18
+PAIRS = PairRule(
+    cosine=0.125,
+    usual_strangeness=-2.12,
+    per_strangeness=0.5,
+    per_likeness=0.016,
+    lowest=0.08,
+    highest=0.6,
+    width=0.04,
+)
+
+# Without it.
 DESCRIPTOR = Descriptor(
     side=64,
     wavelengths=(3, 5, 8.5),
@@ -41,17 +84,55 @@ THRESHOLDS = Defaults(
     alone=(Fixed(0.034, 0.15), Fixed(0.04, 0.15)),
     several=(Fixed(0.9, 0.025), Fixed(0.38, 0.1)),
 )
-LEARNS_FROM = 1500  # faces
 NUISANCE_FACES = 64  # those that are also shifted and zoomed, to see what that changes
-PULL = 0.75  # how far each known photo is drawn towards its person's mean
+
 GALLERY_RANKS = (256, 512)  # the fewest and the most principal components that the gallery keeps
 
 
 class Robust(Method):
+    pull: ClassVar[float]  # how far each known photo is drawn towards its person's mean
+
+    def gallery(
+        self, subspace: Subspace, examples: Examples, metric: str, skip: int = 0
+    ) -> Gallery:
+        """A code has thousands of numbers, so the gallery keeps only their principal components."""
+        rows, people = examples.rows, examples.people
+        if metric == self.metric and rows.shape[1] <= 2 * GALLERY_RANKS[1]:  # as in a refit
+            return fit_gallery(metric, self._pulled(encode(subspace, rows), people), people)
+        sample = evenly(len(rows), self.limits.learns_from or len(rows))
+        codes = encode(subspace, rows[sample])
+        rank = int(np.clip(2 * len(rows) // 3, *GALLERY_RANKS))
+        basis = fit_pca(self._pulled(codes, people[sample]), rank, centre=False).components
+        scores = codes @ basis.T if len(sample) == len(rows) else encode(subspace, rows, basis)
+        return fit_gallery(metric, self._pulled(scores, people), people, basis)
+
+    def _pulled(self, points: Floats, people: Indices) -> Floats:
+        """Move each point most of the way to its person's mean, which is steadier than a photo."""
+        pulled = group_means(points, people)
+        pulled -= points  # in place, since there may be 100,000 of them
+        pulled *= self.pull
+        pulled += points
+        return pulled
+
+
+class WithPrior(Robust):
+    features_type = PriorFeatures
+    pull = 0.9
+
+    def features(self, normaliser: Normaliser, frame: Pose | None) -> Features:
+        return PriorFeatures(shipped_prior(), frame, JITTER)
+
+    def expected_strangers(self, examples: Examples) -> Expectation:
+        cut_off = 1 - examples.rows.shape[1] / len(shipped_prior().centre)
+        return STRANGERS._replace(extra_cosine=COSINE_PER_CUT * cut_off**2)
+
+
+class WithoutPrior(Robust):
     features_type = Descriptor
     default_thresholds = THRESHOLDS
+    pull = 0.75
 
-    def features(self, normaliser: Normaliser) -> Features:
+    def features(self, normaliser: Normaliser, frame: Pose | None) -> Features:
         return DESCRIPTOR
 
     def examples(self, features: Features, crops: Pixels, people: Indices) -> Examples:
@@ -61,33 +142,34 @@ class Robust(Method):
         examples = super().examples(features, crops, people)
         return replace(examples, nuisances=nuisances, nuisance_people=people[moved])
 
-    def gallery(
-        self, subspace: Subspace, examples: Examples, metric: str, skip: int = 0
-    ) -> Gallery:
-        """A code has thousands of numbers, so the gallery keeps only their principal components."""
-        rows, people = examples.rows, examples.people
-        sample = evenly(len(rows), LEARNS_FROM)
-        codes = encode(subspace, rows[sample])
-        rank = int(np.clip(2 * len(rows) // 3, *GALLERY_RANKS))
-        basis = fit_pca(_pulled(codes, people[sample]), rank, centre=False).components
-        scores = codes @ basis.T if len(sample) == len(rows) else encode(subspace, rows, basis)
-        return fit_gallery(metric, _pulled(scores, people), people, basis)
+
+def frame_for_prior(crops: Pixels) -> Pose | None:
+    """Where the frame usually lies. None for other things than faces, and for tiny faces.
+
+    The prior does those more harm than good, so `robust` does without it.
+    """
+    frame = usual_frame(crops, PLAIN_SHARE)
+    return frame if frame and frame.size >= SMALLEST_FRAME else None
 
 
-def _pulled(points: Floats, people: Indices) -> Floats:
-    """Move each point most of the way to its person's mean, which is steadier than any photo."""
-    pulled = group_means(points, people)
-    pulled -= points  # in place, since there may be 100,000 of them
-    pulled *= PULL
-    pulled += points
-    return pulled
+def shipped_verifier() -> Verifier:
+    return Verifier(shipped_prior(), PAIRS)
 
 
-ROBUST = Robust(
+ROBUST = WithPrior(
     "robust",
     "Gabor features, with the variation within each person shrunk",
+    lambda examples, _: fit_shrinkage(examples, SHRINK_RANK, SHRINK_FLOOR),
+    Shrinkage,
+    metric="cosine",
+    limits=Limits(learns_from=900),
+    isotropic=True,
+)
+ROBUST_WITHOUT_PRIOR = WithoutPrior(
+    ROBUST.name,
+    ROBUST.summary,
     lambda examples, _: fit_whitening(examples, WHITENING),
     Whitening,
     metric="cosine",
-    limits=Limits(learns_from=LEARNS_FROM),
+    limits=Limits(learns_from=1500),
 )

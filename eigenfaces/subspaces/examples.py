@@ -25,6 +25,8 @@ class Examples:
 
     def take(self, chosen: Indices) -> "Examples":
         """Some of the rows, with nothing left of the people who have none among them."""
+        if np.array_equal(chosen, np.arange(len(self.people))):  # spare a large copy
+            return self
         if isinstance(self.rows, LazyRows):
             rows: Rows = replace(self.rows, source=self.rows.source[chosen])
         else:

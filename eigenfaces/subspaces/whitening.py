@@ -62,8 +62,27 @@ def fit_whitening(examples: Examples, settings: WhiteningSettings) -> Whitening:
     return Whitening(0 * centre if alone else centre, symmetric, lopsided, settings.power)
 
 
+@dataclass(frozen=True, eq=False)
+class Shrinkage:
+    """The plain form of the same idea, for rows that are centred and have length 1 already."""
+
+    directions: Floats  # (r, d), as `shrinker` gives them
+
+    def encode(self, rows: Floats) -> Floats:
+        return unit_length(rows - (rows @ self.directions.T) @ self.directions)
+
+
+def fit_shrinkage(examples: Examples, rank: int, floor: float) -> Shrinkage:
+    """`floor` is the scatter that is assumed in every direction, so a few photos change little."""
+    rows = examples.rows[:]
+    return Shrinkage(shrinker(rows - group_means(rows, examples.people), rank, floor))
+
+
 def shrinker(changes: Floats, rank: int, floor: float) -> Floats:
-    """Snapshot PCA of the changes. float32 will do, as directions under `floor` hardly count."""
+    """Rows D such that x - (x @ D.T) @ D shrinks x along the changes' principal components.
+
+    They come from snapshot PCA. float32 will do, as directions under `floor` hardly count.
+    """
     values, vectors = top_eigenpairs((changes @ changes.T).astype(float), rank)
     # A direction is divided by its standard deviation, relative to the first one left out.
     least = floor + (max(values[-1], 0) if len(changes) > rank else 0)

@@ -34,7 +34,7 @@ def misnamed_by_a_model(faces, split, **recipe):
 @pytest.mark.parametrize(
     ("method", "recipe"),
     [
-        ("robust", {}),
+        ("robust", {"prior": False}),
         ("eigenfaces", {}),
         ("eigenfaces", {"normalize": "zscore", "k": 0.8}),
         ("eigenfaces", {"normalize": "tan-triggs", "k": "knee", "metric": "manhattan"}),
@@ -108,7 +108,17 @@ def test_rates_come_from_a_models_own_distances(faces):
     assert "15 photos of 3 people" in " ".join(found.notes)
 
 
-def test_features_are_computed_once_for_all_splits(faces, monkeypatch):
+def test_with_the_prior_it_makes_a_trained_model_s_mistakes(orl):
+    faces = ef.load_faces(orl[:15, :4].reshape(-1, 112, 92)[:, ::2, ::2], np.arange(60) // 3)
+    found = evaluate(faces, methods="robust", train_per_person=1, splits=1)
+    expected = misnamed_by_a_model(faces, found.plan.closed[0])
+    assert expected
+    assert {(each.image, each.named) for each in found["robust"].mistakes} == expected
+
+
+@pytest.mark.parametrize("prior", [True, False])
+def test_features_are_computed_once_for_all_splits(orl, monkeypatch, prior):
+    faces = ef.load_faces(orl[:10, :5].reshape(-1, 112, 92), np.arange(50) // 5)
     seen = {"rows": [], "nuisances": []}
 
     def counting(name):
@@ -122,7 +132,7 @@ def test_features_are_computed_once_for_all_splits(faces, monkeypatch):
 
     for name in seen:
         monkeypatch.setattr(Descriptor, name, counting(name))
-    evaluate(faces, methods="robust", train_per_person=2, splits=4)
+    evaluate(faces, methods="robust", train_per_person=2, splits=4, prior=prior)
     assert len(seen["rows"]) == 50
     assert len(seen["nuisances"]) == len(set(seen["nuisances"]))
 

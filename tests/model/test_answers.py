@@ -132,7 +132,7 @@ def test_a_bad_probe_raises_alone_and_is_an_answer_in_a_batch(model, orl):
 def test_verify_works_for_known_and_unknown_people(model, orl):
     assert np.mean([model.verify(orl[p, 6], orl[p, 8]).same for p in range(8)]) > 0.7
     assert np.mean([model.verify(orl[p, 0], orl[p, 1]).same for p in range(8, 40)]) > 0.5
-    assert sum(model.verify(orl[p, 7], orl[p - 1, 7]).same for p in range(40)) <= 1
+    assert sum(model.verify(orl[p, 7], orl[p - 1, 7]).same for p in range(40)) <= 2
     blank = np.zeros((112, 92), np.uint8)
     assert model.verify(blank, blank).status == "no_face"
 

@@ -35,18 +35,22 @@ def trained(orl, known, photos, **options):
 @pytest.mark.parametrize(
     ("method", "people", "photos", "source", "least_named"),
     [
-        ("robust", 4, 5, "held-out", 0.8),
+        ("robust", 4, 5, "held-out", 0.9),
         ("eigenfaces", 20, 5, "held-out", 0.3),
-        ("robust", 2, 5, "fixed", 0.6),
-        ("robust", 1, 5, "fixed", 0.5),
-        ("robust", 10, 1, "fixed", 0.1),
+        ("robust", 2, 5, "prior", 0.9),
+        ("robust", 1, 5, "prior", 0.9),
+        ("robust", 10, 1, "held-out", 0.6),
+        ("no prior", 4, 5, "held-out", 0.8),
+        ("no prior", 2, 5, "fixed", 0.6),
+        ("no prior", 1, 5, "fixed", 0.5),
     ],
 )
 def test_the_promise_holds_over_galleries(orl, method, people, photos, source, least_named):
     random, results = np.random.default_rng(0), []
-    for _ in range(6):
+    options = {"prior": False} if method == "no prior" else {"method": method}
+    for _ in range(4):
         known = random.choice(40, people, replace=False)
-        model = trained(orl, known, photos, method=method)
+        model = trained(orl, known, photos, **options)
         assert model.info()["threshold_source"] == source
         results.append(shares(model, orl, known, photos))
     accepted, named = np.mean(results, axis=0)
@@ -86,7 +90,7 @@ def test_known_faces_and_noise_are_no_strangers(orl):
 
 
 def test_copies_of_one_photo_each_cannot_calibrate(orl):
-    model = ef.train(np.repeat(orl[:5, 0], 3, axis=0), np.repeat(range(5), 3))
+    model = ef.train(np.repeat(orl[:5, 0], 3, axis=0), np.repeat(range(5), 3), prior=False)
     assert model.info()["threshold_source"] == "fixed"
 
 

@@ -241,9 +241,9 @@ def explore(spare, tmp_path):
 def probe_folder(orl, tmp_path_factory):
     """A probe for each kind of answer. The page lists them in this order."""
     group = np.full((260, 420), 50, np.uint8)
-    group[70:182, 50:142], group[80:192, 260:352] = orl[0, 6], orl[4, 6]
+    group[70:182, 50:142], group[80:192, 260:352] = orl[0, 7], orl[4, 6]
     images = {
-        "s1/right.png": orl[0, 6],
+        "s1/right.png": orl[0, 7],
         "s2/missed.png": orl[21, 0],
         "s3/misnamed.png": orl[1, 7],
         "s4/blank.png": np.full((112, 92), 90, np.uint8),
@@ -263,5 +263,5 @@ def probe_folder(orl, tmp_path_factory):
 @pytest.fixture(scope="session")
 def probes(orl):
     """Unseen photos of s1 and s2, a stranger, a photo of s3 filed under s4, and a blank."""
-    images = [orl[0, 6], orl[1, 7], orl[20, 0], orl[2, 8], np.full((112, 92), 90, np.uint8)]
+    images = [orl[0, 7], orl[1, 7], orl[20, 0], orl[2, 8], np.full((112, 92), 90, np.uint8)]
     return ef.load_faces(images, ["s1", "s2", "s21", "s4", "s5"])

@@ -99,7 +99,7 @@ def test_no_probes_in_the_list(model, probes, tmp_path):
 
 def test_whole_photos_are_small_bare_and_declared(model, orl, probes, tmp_path):
     photo = np.full((260, 420), 50, np.uint8)
-    photo[70:182, 50:142] = orl[0, 6]
+    photo[70:182, 50:142] = orl[0, 7]
     exif = Image.Exif()
     exif[0x010E] = "taken at home"
     Image.fromarray(photo).resize((840, 520)).convert("RGB").save(tmp_path / "a.jpg", exif=exif)

@@ -1,0 +1,75 @@
+"""Compare two faces with no gallery, by the prior alone.
+
+Two strangers who were photographed in one studio have codes as alike as two web photos of one
+person, so no single threshold serves both. The pair itself must show how much a shared source could
+explain. There are two signs of one: both faces are far from the prior's mean, and their backgrounds
+are alike. The more of either, the higher the cosine that is needed.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenfaces.arrays import Floats, Pixels, unit_length
+from eigenfaces.detection.frame import FRAME_SHAPE
+from eigenfaces.recognition.prior import Prior
+from eigenfaces.recognition.thresholds import DEFAULT_FALSE_ACCEPT, Spread
+
+# The rows and the first column of the frame that even a tight crop of a face mostly covers.
+_TOP, _BOTTOM, _SIDE = 20, 94, 6
+
+
+class Signs(NamedTuple):
+    """For each pair of faces, (n, m) each."""
+
+    cosine: Floats  # of the inner faces' codes
+    strangeness: Floats  # the log distance from the prior's mean, of the less strange face
+    likeness: Floats  # minus the log of the backgrounds' squared difference
+
+
+@dataclass(frozen=True)
+class PairRule:
+    """The cosine that a pair needs, as a linear function of the signs, within two bounds."""
+
+    cosine: float
+    usual_strangeness: float
+    per_strangeness: float
+    per_likeness: float
+    lowest: float
+    highest: float
+    width: float  # of the distribution of strangers' cosines
+
+    def needed(self, signs: Signs, rate: float = DEFAULT_FALSE_ACCEPT) -> Floats:
+        """The numbers are for the default rate. Another moves the cosine along the usual tail."""
+        rise = self.per_strangeness * (signs.strangeness - self.usual_strangeness)
+        rise += self.per_likeness * signs.likeness
+        tail = Spread(0, self.width)
+        stricter = tail.at(DEFAULT_FALSE_ACCEPT) - tail.at(rate)
+        return np.clip(self.cosine + rise, self.lowest, self.highest) + stricter
+
+
+@dataclass(frozen=True, eq=False)
+class Verifier:
+    prior: Prior
+    rule: PairRule
+
+    def signs(self, faces: Pixels) -> Signs:
+        """For all pairs among (n, 100, 80) faces in the frame."""
+        prior = self.prior
+        rows, (down, across) = prior.descriptor.rows(faces), prior.descriptor.places(FRAME_SHAPE)
+        inner = (down > _TOP) & (down < _BOTTOM) & (across > _SIDE)
+        inner[len(inner) // 2 :] = False  # the lopsided half tells more of pose than of the person
+        codes = unit_length(replace(prior.whitening, power=1).encode(rows)[:, inner])
+        strangeness = np.log(np.linalg.norm((rows - prior.centre)[:, inner], axis=1))
+        corners = _corners(faces)
+        differences = np.square(corners[:, None] - corners).sum(axis=-1)
+        least = np.minimum.outer(strangeness, strangeness)
+        return Signs(codes @ codes.T, least, -np.log(differences + 0.01))
+
+
+def _corners(faces: Pixels) -> Floats:
+    """(n, 4): the log brightness beside the temples and beside the chin."""
+    logs = np.log(faces + 8.0)
+    patches = logs[:, :20, :6], logs[:, :20, -6:], logs[:, 70:, :8], logs[:, 70:, -8:]
+    return np.column_stack([patch.mean(axis=(1, 2)) for patch in patches])
