@@ -119,6 +119,8 @@ def _describe(
             "stranger": label is not None and label not in known,
             "person": people.get(known.get(label or "", -1)),
             "status": status,
+            "falseAccept": answer.false_accept,
+            "probable": answer.hint is not None,
             "outcome": _outcome(probe, label in known) if judged else None,
             "nearest": [{"row": rows[c.index], "distance": c.distance} for c in answer.candidates],
         }

@@ -181,6 +181,19 @@ def test_probes_show_the_models_answers(page, model, probe_folder):
     assert page.inner_text("#verdict") == "No face"
 
 
+def test_a_near_miss_says_who_it_probably_is(explore, model, orl):
+    strangers = orl[8:, 0]
+    answers = model.recognize_many(strangers)
+    near = next(i for i, answer in enumerate(answers) if answer.hint)
+    far = int(np.argmax([answer.false_accept for answer in answers]))
+    page = explore(model, strangers[[near, far]])
+    probably, odds = answers[near].hint.removesuffix(")").split(" (")
+    assert page.inner_text("#verdict") == f"Unknown, {probably}"
+    assert odds in page.inner_text("#reason")
+    page.visit("#probes?probe=p2")
+    assert page.inner_text("#verdict") == "Unknown"
+
+
 def test_each_kind_of_mistake_has_its_own_filter(page):
     for name, file in [("Missed", "missed"), ("Stranger named", "accepted"), ("Wrong name", "mis")]:
         page.get_by_label(f"{name} 1").check()

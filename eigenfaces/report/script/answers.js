@@ -12,7 +12,7 @@ const STATUSES = {
   },
   unknown: {
     filter: "Unknown",
-    headline: () => "Unknown",
+    headline: (probe) => (probe.probable ? `Unknown, probably ${nearestName(probe)}` : "Unknown"),
     caption: () => "unknown",
     reason: (probe) => `Even the nearest person, ${nearestName(probe)}, is beyond the threshold.`,
   },
@@ -49,8 +49,16 @@ const MISTAKES = {
   missed: { filter: "○ Missed", mark: "○ ", judgement: "so a known person was missed" },
 };
 
+/** How often a stranger's photo is as near as this probe. */
+function oddsOf({ falseAccept }) {
+  if (falseAccept > 0.5) return "Most strangers come this near.";
+  if (falseAccept < 0.001) return "Fewer than 1 in 1,000 strangers come this near.";
+  return `1 in ${Math.round(1 / falseAccept).toLocaleString("en")} strangers comes this near.`;
+}
+
 function explain(probe) {
   const sentences = [`${pathText(probe.image)}: ${STATUSES[probe.status].reason(probe)}`];
+  if (probe.falseAccept !== null) sentences.push(oddsOf(probe));
   if (probe.label !== null && probe.nearest.length) {
     const clauses = [
       `It is filed under ${nameText(probe.label)}`,
