@@ -225,6 +225,8 @@ def _notes(
         lines.append("Another way to split was asked for, so both halves are split anew.")
     if any(recipe.k != recipe.k_for(np.sort(pool.people[train])) for train, _ in plan.closed):
         lines.append(KNEE_FOR_CV)
+    if any(replace(recipe, method=result.method).wants_prior for result in results):
+        lines.append("robust's prior has seen most of LFW's people. On LFW, use --no-prior.")
     tested = np.unique(np.concatenate([pool.people[split.test] for split in plan.closed]))
     if untested := len(pool.names) - len(tested):
         lines.append(f"{counted(untested, 'person has', 'people have')} no photo to test on.")

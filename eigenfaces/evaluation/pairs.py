@@ -5,8 +5,9 @@ threshold is chosen on pairs of the other folds, so the test fold has no say in 
 """
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -34,6 +35,8 @@ from eigenfaces.parallel import with_progress
 from eigenfaces.recognition.gallery import DISTANCES
 from eigenfaces.recognition.method import Recogniser, encode
 from eigenfaces.recognition.options import K, Options
+from eigenfaces.recognition.prior import PriorFeatures, shipped_prior
+from eigenfaces.recognition.robust import JITTER, frame_for_prior
 from eigenfaces.recognition.splits import several_each
 from eigenfaces.text import counted
 
@@ -43,6 +46,11 @@ _GROUPS = 5  # of people, for a list without folds; two groups at a time make te
 _MOST_FITTED = 4000  # photos; more take far longer and hardly change the result
 _FEWEST_PAIRS = 30  # of each kind, for a fold to have an ROC of its own
 _RATES = [0, 0.001, *(step / 200 for step in range(1, 201))]  # where the ROC is read
+_ON_THE_PRIOR = (
+    "Warning: robust used its prior, which was learnt from the LFW people with under 12 photos. If "
+    "the pairs are from LFW, it may have seen these people and photos, so its result is too good "
+    "and is no LFW result. Use --no-prior for one."
+)
 
 
 class _Fold(NamedTuple):
@@ -115,16 +123,32 @@ def evaluate_pairs(
     folds = [
         _divide(listed, people, digests, has_face, numbers, n) for n in range(numbers.max() + 1)
     ]
-    results = [
-        _test(listed, crops, people, has_face, folds, replace(recipe, method=method))
-        for method in methods
-    ]
-    same = int(listed.same.sum())
+    # A pair in which a face is missing keeps an infinite distance, and so is never accepted.
+    complete = has_face[listed.pairs[:, 0]] & has_face[listed.pairs[:, 1]]
+    count, same = len(numbers), int(listed.same.sum())
+    headline = (
+        f"{count:,} pairs, {same:,} same and {count - same:,} different, in {len(folds)} folds"
+    )
+    results, notes = [], [cropping.note, *_notes_on_the_list(listed, has_face, len(folds))]
+    for method in methods:
+        options = replace(recipe, method=method)
+        if options.wants_prior and (features := _prior_features(crops[has_face], cropping)):
+            measured = _by_prior(features, crops, listed.pairs, complete)
+            # The prior needs no fit, so all the other folds' pairs choose the threshold.
+            unfitted = [fold._replace(deciding=~fold.tested) for fold in folds]
+            results.append(_score(method, listed.same, unfitted, [measured] * len(folds)))
+            headline += f"; {method}'s prior has seen most of LFW's people"
+            notes.append(_ON_THE_PRIOR)
+        else:
+            each = _by_fits(
+                replace(options, prior=False), crops, people, listed.pairs, complete, folds
+            )
+            results.append(_score(method, listed.same, folds, each))
+            notes += _notes_on_the_fits(listed, people, folds)
     return PairEvaluation(
         results,
-        headline=f"{len(numbers):,} pairs, {same:,} same and {len(numbers) - same:,} different, "
-        f"in {len(folds)} folds",
-        notes=[cropping.note, *_notes(listed, people, has_face, folds)],
+        headline=headline,
+        notes=list(dict.fromkeys(notes)),
         pairs=[(listed.images[a].name, listed.images[b].name) for a, b in listed.pairs.tolist()],
         same=listed.same,
         folds=numbers,
@@ -232,16 +256,26 @@ def _divide(
     return _Fold(folds == tested, deciding, fitted)
 
 
-def _test(
-    listed: PairList,
+def _prior_features(crops: Pixels, cropping: Cropping) -> PriorFeatures | None:
+    """As in training, there are none for tiny faces, or for crops that mostly show no face."""
+    frame = None if cropping.in_frame or not len(crops) else frame_for_prior(crops)
+    return PriorFeatures(shipped_prior(), frame, JITTER) if cropping.in_frame or frame else None
+
+
+def _by_prior(features: PriorFeatures, crops: Pixels, pairs: Indices, wanted: Mask) -> Floats:
+    return _distances(lambda photos: features.rows(crops[photos]), "cosine", pairs, wanted)
+
+
+def _by_fits(
+    options: Options,
     crops: Pixels,
     people: Indices,
-    has_face: Mask,
+    pairs: Indices,
+    complete: Mask,
     folds: Sequence[_Fold],
-    options: Options,
-) -> PairResult:
-    same, cache = listed.same, FeatureCache(reserved=memory_to_evaluate(len(crops), crops[0].size))
-    distances, thresholds = np.empty(len(same)), []
+) -> Iterator[Floats]:
+    """For each fold, fit the method, and measure the pairs that are tested or set the threshold."""
+    cache = FeatureCache(reserved=memory_to_evaluate(len(crops), crops[0].size))
     for fold in with_progress(folds, f"Testing {options.method}", len(folds)):
         try:
             if not len(fold.fitted):
@@ -253,10 +287,36 @@ def _test(
                 f"{options.method} cannot be fitted on the {counted(len(fold.fitted), 'photo')} "
                 f"outside a test fold. {error}"
             ) from None
-        # A pair in which a face is missing is never accepted, as in `verify`.
-        measured = np.full(len(same), np.inf)
-        if (wanted := (fold.tested | fold.deciding) & has_face[listed.pairs].all(axis=1)).any():
-            measured[wanted] = _distances(recogniser, crops, listed.pairs[wanted])
+        place, wanted = (
+            partial(_points, recogniser, crops),
+            (fold.tested | fold.deciding) & complete,
+        )
+        yield _distances(place, recogniser.gallery.distance, pairs, wanted)
+
+
+def _points(recogniser: Recogniser, crops: Pixels, photos: Indices) -> Floats:
+    codes = encode(recogniser.subspace, LazyRows(crops[photos], recogniser.features.rows))
+    return recogniser.gallery.for_strangers().place(codes)
+
+
+def _distances(
+    place: Callable[[Indices], Floats], distance: str, pairs: Indices, wanted: Mask
+) -> Floats:
+    """Measure the `wanted` pairs, placing each photo once. The others get an infinite distance."""
+    distances = np.full(len(pairs), np.inf)
+    if wanted.any():
+        photos = np.unique(pairs[wanted])
+        points = place(photos)
+        for batch in batches(np.flatnonzero(wanted), 1024):
+            first, second = np.searchsorted(photos, pairs[batch].T)
+            distances[batch] = DISTANCES[distance](points[first], points[second])
+    return distances
+
+
+def _score(method: str, same: Mask, folds: Sequence[_Fold], each: Iterable[Floats]) -> PairResult:
+    """Choose each fold's threshold and count its errors, from `each` fold's distances."""
+    distances, thresholds = np.empty(len(same)), []
+    for fold, measured in zip(folds, each, strict=True):
         genuine, impostor = (measured[fold.deciding & kind] for kind in (same, ~same))
         thresholds.append(metrics.best_threshold(genuine, impostor))
         distances[fold.tested] = measured[fold.tested]
@@ -269,7 +329,7 @@ def _test(
         kinds = [(distances[same], distances[~same])]
     curves = zip(*(metrics.accepted_at(*both, _RATES) or [] for both in kinds), strict=True)
     return PairResult(
-        options.method,
+        method,
         accuracy=metrics.spread(float(each.mean()) for each in right),
         area=metrics.spread(metrics.area_under_roc(*both) for both in kinds),
         equal_error_rate=metrics.spread(metrics.equal_error_rate(*both) for both in kinds),
@@ -280,28 +340,25 @@ def _test(
     )
 
 
-def _distances(recogniser: Recogniser, crops: Pixels, pairs: Indices) -> Floats:
-    """Measure each pair by the method's own distance, encoding each photo once."""
-    photos, places = np.unique(pairs, return_inverse=True)
-    gallery = recogniser.gallery.for_strangers()
-    points = gallery.place(
-        encode(recogniser.subspace, LazyRows(crops[photos], recogniser.features.rows))
-    )
-    measure, pieces = DISTANCES[gallery.distance], batches(places.reshape(-1, 2), 1024)
-    return np.concatenate([measure(points[piece[:, 0]], points[piece[:, 1]]) for piece in pieces])
-
-
-def _notes(listed: PairList, people: Indices, has_face: Mask, folds: Sequence[_Fold]) -> list[str]:
-    """What a reader of the numbers should know."""
+def _notes_on_the_list(listed: PairList, has_face: Mask, folds: int) -> list[str]:
     lines = []
     if listed.folds is None:
         lines.append(
-            f"The list has no folds of its own, so it was divided into {len(folds)} by person. "
-            "Each is tested with a fit and a threshold from the others."
+            f"The list has no folds of its own, so it was divided into {folds} by person. "
+            "Each is tested with a threshold from the others."
         )
+    if len(faceless := np.flatnonzero(~has_face)):
+        lines.append(
+            f"No face was found in {counted(len(faceless), 'photo')}, such as "
+            f"{listed.images[faceless[0]].location}. Their pairs are judged different."
+        )
+    return lines
+
+
+def _notes_on_the_fits(listed: PairList, people: Indices, folds: Sequence[_Fold]) -> list[str]:
     fewest, most = (limit(len(fold.fitted) for fold in folds) for limit in (min, max))
     count = f"{fewest:,} to " * (fewest < most) + counted(most, "photo")
-    lines.append(f"Each fit learns from {count}, none of which is in the fold that is tested.")
+    lines = [f"Each fit learns from {count}, none of which is in the fold that is tested."]
     if any(np.isin(people[listed.pairs[f.tested]], people[f.fitted]).any() for f in folds):
         lines.append(
             "Warning: some fits saw other photos of the tested people, which flatters them."
@@ -309,10 +366,5 @@ def _notes(listed: PairList, people: Indices, has_face: Mask, folds: Sequence[_F
     if any(np.isin(listed.pairs[fold.deciding], fold.fitted).any() for fold in folds):
         lines.append(
             "With so few folds or people, a threshold is chosen on pairs that were fitted on."
-        )
-    if len(faceless := np.flatnonzero(~has_face)):
-        lines.append(
-            f"No face was found in {counted(len(faceless), 'photo')}, such as "
-            f"{listed.images[faceless[0]].location}. Their pairs are judged different."
         )
     return lines

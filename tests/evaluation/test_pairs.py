@@ -179,6 +179,22 @@ def test_lfws_photos_give_their_middle_face_and_one_with_none_is_never_accepted(
     assert "No face was found in 1 photo" in " ".join(found.notes)
 
 
+def test_the_prior_needs_no_fit_and_is_owned_up_to(run, orl, tmp_path, written, monkeypatch):
+    for person, number in np.ndindex(6, 4):
+        (tmp_path / "orl" / f"P{person}").mkdir(parents=True, exist_ok=True)
+        Image.fromarray(orl[person, number]).save(tmp_path / "orl" / path(person, number))
+    listed = written(["2\t6", *lfw_lines(PAIRS[:24])])
+    command = "evaluate", tmp_path / "orl", "--pairs", listed, "--method", "robust"
+    without = run(*command, "--no-prior")
+    assert (without.status, "prior" in without.out + without.err) == (0, False)
+    monkeypatch.delattr(cache.FeatureCache, "fit")
+    done = run(*command, "--json")
+    found = json.loads(done.out)
+    assert "may have seen these people" in done.err
+    assert "prior has seen" in found["description"]
+    assert found["results"][0]["area_under_roc"]["mean"] > 0.95
+
+
 def test_the_command_scores_even_four_pairs_and_writes_its_files(run, photos, written, tmp_path):
     listed = written(["2", "P2\t1\t2", "P3\t1\t3", "P2\t1\tP3\t2", "P3\t4\tP4\t1"])
     command, out = ["evaluate", photos, "--pairs", listed], tmp_path / "out"
