@@ -11,7 +11,11 @@ from PIL import Image
 import eigenfaces as ef
 from eigenfaces.report.page import write_report
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+# The headless shell is Chromium without its window and toolbars, and is the quickest.
+BROWSERS = (
+    *("chromium-headless-shell", "chromium", "chromium-browser"),
+    *("google-chrome", "google-chrome-stable"),
+)
 QUIET = [
     "--disable-gpu",
     "--disable-quic",
