@@ -8,6 +8,7 @@ the distance of one photo: fewer strangers fall within the threshold, and more k
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from eigenfaces.io.video import FRAMES_A_SECOND, frame_batches
 from eigenfaces.model.answers import name_faces, recogniser_of
 from eigenfaces.model.fit import Trained
 from eigenfaces.model.results import Recognition
+from eigenfaces.recognition.calibration import Calibration
 from eigenfaces.recognition.prior import face_codes
 
 # The mean cosine, of the prior's codes, that a face needs with a track's faces in order to join
@@ -88,6 +90,10 @@ class _Track:
     @property
     def distances(self) -> Floats:
         return self.distance_sum / self.frames
+
+    @property
+    def distance(self) -> float:
+        return float(self.distances.min())
 
     def add(self, time: float, face: Face, code: Floats, distances: Floats) -> None:
         self.code_sum += code
@@ -181,10 +187,32 @@ def _overlap(first: Box | None, second: Box | None) -> bool:
 
 
 def _named(model: Trained, tracks: Sequence[_Track], threshold: float | None) -> set[_Track]:
-    """The tracks that get the nearest person's name."""
+    """The tracks that get the nearest person's name.
+
+    A stranger whose track breaks in m pieces has m tries, so each piece must be m times as rare
+    among strangers as the threshold asks. Any track nearby in time may be such a piece, unless it
+    was seen beside this one or has been named on better evidence (the rule of Holm, 1979).
+    """
     if threshold is None:
         return set(tracks)
-    return {track for track in tracks if track.distances.min() <= threshold}
+    calibration, named = recogniser_of(model)[1], set[_Track]()
+    starts = np.array([track.stretches[0].start for track in tracks])
+    ends = np.array([track.last_seen for track in tracks])
+    for track in sorted(tracks, key=lambda track: track.distance):
+        nearby = (starts < track.last_seen + _MEMORY) & (ends > track.stretches[0].start - _MEMORY)
+        tries = len(set(compress(tracks, nearby)) - track.seen_beside - named)
+        if track.distance <= _stricter(calibration, threshold, tries):
+            named.add(track)
+    return named
+
+
+def _stricter(calibration: Calibration, threshold: float, times: int) -> float:
+    """The distance that so many times fewer strangers come within, as far as the model knows."""
+    share = calibration.false_accept(threshold)
+    if times == 1 or share is None or calibration.curve is None:
+        return threshold
+    distances, shares = calibration.curve
+    return min(threshold, float(np.interp(np.log(share / times), np.log(shares), distances)))
 
 
 def _appearance(
@@ -208,6 +236,7 @@ def _appearance(
         box=face.box,
         distance_from_face_space=answer.distance_from_face_space,
         crop=face.crop,
+        false_accept=recogniser_of(model)[1].false_accept(track.distance),
         start=round(stretch.start, 2),
         end=round(stretch.end + 1 / FRAMES_A_SECOND, 2),
         time=time,

@@ -39,6 +39,15 @@ def test_one_lucky_frame_gives_no_name(model, orl):
     assert {label for label, _, _ in seen(model, frames, threshold=lucky)} == {None}
 
 
+def test_tracks_that_may_be_one_stranger_share_one_chance(model, orl):
+    faces = [alone(face) for face in orl[[20, 31, 35], 0]]
+    frames = held(*((face, 1) for face in faces))
+    nearest = min(each.distance for each in model.recognize_video(write_video("a.mp4", frames)))
+    barely = {"threshold": nearest + 0.004}
+    assert sum(seen(model, held((face, 1)), **barely)[0][0] is not None for face in faces) >= 1
+    assert seen(model, frames, **barely) == [(None, 0, 1), (None, 1, 2), (None, 2, 3)]
+
+
 def test_the_command_prints_sorts_annotates_and_tabulates_a_video(run, model_file, orl):
     Path("pile").mkdir()
     write_video("pile/a.mp4", held((photo(), 1), (alone(orl[0, 0]), 1), (alone(orl[2, 0]), 1)))
