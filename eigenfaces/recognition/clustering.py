@@ -25,7 +25,7 @@ DEVIATION, BASELINE_SHARE = 0.02, 0.5
 # Faces more alike than this are one shot over again: copies, a burst, or frames of a video.
 SAME_SHOT = 0.6
 # The highest baselines to expect. Tight crops also share the way that they were cut out.
-HIGHEST_IN_PHOTOS, HIGHEST_IN_CROPS = 0.04, 0.13
+HIGHEST_IN_PHOTOS, HIGHEST_IN_CROPS = 0.04, 0.2
 _SAMPLE = 2000  # faces, to measure the baseline on
 
 
