@@ -1,7 +1,7 @@
 """Moving a rough guess onto a face, and telling whether there is a face at all.
 
 The refiner network looks at the patch under a guess. It answers with a score, a correction, and
-its doubt about that correction. Looking again after each correction makes the guess precise.
+its uncertainty about that correction. Looking again after each correction makes the guess precise.
 
 Many guesses are handled at once, as an array of *places* of shape (n, 2). A place is a `Pose`
 written as two complex numbers: the centre x + iy, and the axis, size * exp(i * angle).
@@ -18,10 +18,10 @@ from eigenfaces.detection.pose import Pose, cut
 from eigenfaces.detection.sampling import Points, Pyramid, grid
 
 # A score is the log-odds of a face. A crop that scores less than this shows none.
-IS_FACE = -1.0
+IS_FACE = -2.0
 # A guess that scores less than this is not worth another look.
-HOPELESS = -3.0
-# A guess that scores more than this is a face beyond doubt.
+HOPELESS = -4.0
+# A guess that scores more than this is clearly a face.
 _CLEAR = 3.0
 
 # A patch is a square as high as the frame. These are its pixels, in units of the pose's size.
@@ -82,7 +82,7 @@ def _filling(crops: Pixels) -> Pose:
 
 
 def _align(crops: Pyramid, starts: Points, filling: Pose) -> tuple[Points, Floats]:
-    places, scores, doubts = refine(crops, np.arange(len(starts)), starts)
+    places, scores, uncertainties = refine(crops, np.arange(len(starts)), starts)
     # A crop may be framed unlike the others, or more loosely than the refiner can reach. Each
     # further try gives a non-face another chance, so it has to score clearly.
     for zoom in (1, 0.65, 0.42):
@@ -90,15 +90,17 @@ def _align(crops: Pyramid, starts: Points, filling: Pose) -> tuple[Points, Float
         other = np.repeat(as_places([filling.moved(zoom=zoom)]), len(lost), axis=0)
         found = refine(crops, lost, other)
         clear = found[1] > _CLEAR
-        places[lost[clear]], scores[lost[clear]], doubts[lost[clear]] = (x[clear] for x in found)
-    trust = np.where(scores < IS_FACE, 0, 1 / (1 + (doubts / 0.08) ** 4))
+        places[lost[clear]], scores[lost[clear]], uncertainties[lost[clear]] = (
+            x[clear] for x in found
+        )
+    trust = np.where(scores < IS_FACE, 0, 1 / (1 + (uncertainties / 0.05) ** 4))
     return starts + trust[:, None].astype(np.float32) * (places - starts), scores
 
 
 def refine(pictures: Pyramid, which: Indices, guesses: Points) -> tuple[Points, Floats, Floats]:
-    """For a guess in each picture `which[i]`: the face's place, its score, and the doubt.
+    """For a guess in each picture `which[i]`: the face's place, its score, and the uncertainty.
 
-    The doubt is the error to expect in the place, as a share of its size.
+    The uncertainty is the error to expect in the place, as a share of its size.
     """
     refiner, places = shipped("refiner"), guesses.copy()
     answers = np.zeros((len(places), 6), np.float32)
@@ -117,7 +119,7 @@ def refine(pictures: Pyramid, which: Indices, guesses: Points) -> tuple[Points, 
 def look(
     refiner: Network, pictures: Pyramid, which: Indices, places: Points, mirrored_too: bool = False
 ) -> Floats:
-    """The refiner's answers (n, 6): score, right, down, log of zoom, turn, and log of doubt."""
+    """The answers (n, 6): score, right, down, log of zoom, turn, and log of uncertainty."""
     answers = np.empty((len(places), 6), np.float32)
     for first in range(0, len(places), _BATCH):
         part = slice(first, first + _BATCH)
@@ -129,6 +131,8 @@ def look(
             # The mirror image gives a second opinion, in which right and clockwise are reversed.
             mirrored = run(refiner, patches[:, :, ::-1])[:, 0, 0]
             answers[part] = (answers[part] + mirrored * (1, -1, 1, 1, -1, 1)) / 2
+        # The refiner has learnt from faces lost in darkness, so it is unsure of a blank patch.
+        answers[part][patches.std(axis=(1, 2)) < 0.05, 0] = 2 * HOPELESS
     return answers
 
 

@@ -50,7 +50,7 @@ def find_faces(pixels: Pixels, smallest: float | None = None, sideways: bool = T
         faces &= abs(places[:, 1]) * FACE_WIDTH > 0.7 * smallest
         kept = _distinct(places[faces], scores[faces], apart=0.5, zoom=np.inf)
         found.append((places[faces][kept], scores[faces][kept]))
-        # A doubtful upright face may be a stray pattern in a photo that lies on its side.
+        # A weak upright face may be a stray pattern in a photo that lies on its side.
         upright = abs(np.angle(places[:, 1], deg=True)) < 55
         if turns == 0 and (faces & upright & (scores > _FOUND_TURNED)).any():
             break

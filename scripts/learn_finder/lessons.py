@@ -154,8 +154,8 @@ def learn_refiner(
         errors = (outputs[:faces, 1:5] - as_outputs(shift, change)[:faces]) * ERROR_WEIGHTS
         errors = (errors.square().sum(dim=1) + 1e-4).sqrt()
         # This is the likelihood of the errors, if their mean is the last output's exponential.
-        doubt = outputs[:faces, 5]
-        misfit = errors * torch.exp(-doubt) + doubt
+        uncertainty = outputs[:faces, 5]
+        misfit = errors * torch.exp(-uncertainty) + uncertainty
 
         # A search follows the refiner's corrections to whatever looks most like a face, so the
         # hard places follow them too.

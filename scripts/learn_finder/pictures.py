@@ -74,7 +74,7 @@ class Pictures:
                     examples.append((len(images), slot))
                     yaws.append(((landmarks_of(row)[NOSE] - centre) / axis).real)
                 else:
-                    # The landmarks are doubtful, so the box says where not to look for non-faces.
+                    # The landmarks are unreliable, so the box says where not to look for non-faces.
                     x, y, width, height = (float(row[key]) for key in "xywh")
                     centre, axis = complex(x + width / 2, y + height / 2), size
                 faces.append((len(images), slot, centre, axis))

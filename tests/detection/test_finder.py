@@ -8,7 +8,7 @@ from PIL import Image
 from skimage import data
 
 from eigenfaces.detection import finder
-from eigenfaces.detection.aligner import IS_FACE, align_crops, aligned, face_scores
+from eigenfaces.detection.aligner import HOPELESS, IS_FACE, align_crops, aligned, face_scores
 from eigenfaces.detection.finder import face_box, find_faces
 from eigenfaces.detection.frame import FRAME_SHAPE
 from eigenfaces.detection.pose import Pose, cut
@@ -100,7 +100,7 @@ def test_blanks_and_noise_of_any_size_are_no_faces(shape):
     start = Pose(shape[1] / 2, shape[0] / 2, 64)
     poses, scores = align_crops(pictures, start)
     assert (scores < IS_FACE).all()
-    assert (face_scores(pictures) < IS_FACE).all()
+    assert (face_scores(pictures) < HOPELESS).all()
     assert set(poses) == {start}
     assert not any(find_faces(picture) for picture in pictures)
 
