@@ -15,6 +15,8 @@ Shape = tuple[int, int]  # (height, width)
 Sliceable = TypeVar("Sliceable", bound=Any)
 
 _BLOCK_VALUES = 2**24
+# Large blocks suit matrix products. A plain pass is quicker over blocks that stay in the cache.
+CACHED_VALUES = 2**20
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def evenly(count: int, most: int) -> Indices:
 
 def column_means(rows: Rows) -> NDArray[np.float64]:
     total = np.zeros(rows.shape[1])
-    for block in blocks(*rows.shape):
+    for block in blocks(*rows.shape, CACHED_VALUES):
         total += rows[block].sum(axis=0, dtype=np.float64)
     return total / len(rows)
 

@@ -18,32 +18,33 @@ from eigenfaces.io.entries import Entry, Listing, Skipped, problem
 from eigenfaces.io.formats import pillow_settings
 from eigenfaces.io.images import inspect_image
 from eigenfaces.io.levels import ImageInfo
-from eigenfaces.parallel import in_parallel, in_processes, with_progress
+from eigenfaces.parallel import CORES, in_parallel, in_processes, with_progress
 from eigenfaces.recognition.group_photos import choose_faces
 from eigenfaces.recognition.method import Method
 from eigenfaces.text import counted
 
 Result = TypeVar("Result")
 
-# Reading a small image is mostly Python, which runs on one thread at a time. So threads pay only
-# from this many pixels, and small images go to processes once there are enough to repay the start.
-_WORTH_THREADS, _WORTH_PROCESSES = 30_000, 20_000
+# Threads run Python one at a time, so they only help with large images. Processes have no such
+# limit, but take a moment to start, which so many small files or so many photos repay.
+_LARGE_PIXELS = 100_000
+_MANY_SMALL, _MANY_LARGE = 20_000, 200
 
 OR_WHOLE = " To take the whole picture as it is, use --detect never."
 
 
 def read_faces(entries: Sequence[Entry], cropping: Cropping) -> Iterator[list[Face] | InputError]:
     """For each image in turn, its faces or what is wrong with it. Each is read by itself."""
-    on_threads = False
+    are_large = False
     if len(entries) > 1 and isinstance(first := inspect_all(entries[:1])[0], ImageInfo):
         height, width = first.shape
-        on_threads = cropping.searches(first.shape) or height * width > _WORTH_THREADS
-    return _for_each(cropping.faces, entries, "Reading faces", on_threads)
+        are_large = cropping.searches(first.shape) or height * width > _LARGE_PIXELS
+    return _for_each(cropping.faces, entries, "Reading faces", are_large)
 
 
 def inspect_all(entries: Sequence[Entry]) -> list[ImageInfo | InputError]:
     """Each image's size and value range, mostly from its header alone."""
-    return list(_for_each(_inspect, entries, "Looking at images", on_threads=False))
+    return list(_for_each(_inspect, entries, "Looking at images", are_large=False))
 
 
 def largest_faces(entries: Sequence[Entry], cropping: Cropping) -> Pixels:
@@ -146,15 +147,15 @@ def _inspect(entry: Entry) -> ImageInfo:
 
 
 def _for_each(
-    work: Callable[[Entry], Result], entries: Sequence[Entry], task: str, on_threads: bool
+    work: Callable[[Entry], Result], entries: Sequence[Entry], task: str, are_large: bool
 ) -> Iterator[Result | InputError]:
     """The result of `work` for each image, or the error that it raises."""
     run, groups = partial(_attempt_all, work), batches(entries, 1 + len(entries) // 200)
     are_files = (isinstance(entry.source, str | Path) for entry in entries)
-    if on_threads:
-        results = in_parallel(run, groups, task)
-    elif len(entries) >= _WORTH_PROCESSES and all(are_files):
+    if CORES > 1 and len(entries) >= (_MANY_LARGE if are_large else _MANY_SMALL) and all(are_files):
         results = in_processes(run, groups, task)
+    elif are_large:
+        results = in_parallel(run, groups, task)
     else:
         results = with_progress(map(run, groups), task, len(groups))
     return chain.from_iterable(results)

@@ -38,7 +38,7 @@ def top_eigenpairs(matrix: Matrix, count: int) -> tuple[Matrix, Matrix]:
     >>> top_eigenpairs(np.diag([1.0, 3.0, 2.0]), 2)[0]
     array([3., 2.])
     """
-    few_of_many = len(matrix) > 4 * count + 16 * _BLOCK
+    few_of_many = len(matrix) > 3 * count + 16 * _BLOCK
     return (few_of_many and _block_lanczos(matrix, count)) or _dense(matrix, count)
 
 

@@ -17,7 +17,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from eigenfaces.arrays import Floats, LazyRows, Rows, blocks, column_means, squared_lengths
+from eigenfaces.arrays import (
+    CACHED_VALUES,
+    Floats,
+    LazyRows,
+    Rows,
+    blocks,
+    column_means,
+    squared_lengths,
+)
 from eigenfaces.errors import InputError
 from eigenfaces.subspaces.eigensolver import Matrix, leading_eigenpairs, top_eigenpairs
 
@@ -214,7 +222,7 @@ def fix_signs(components: Floats) -> Floats:
 
 def _centred(rows: Rows, mean: Floats) -> Floats:
     X = np.empty(rows.shape, mean.dtype)
-    for block in blocks(*rows.shape):
+    for block in blocks(*rows.shape, CACHED_VALUES):
         np.subtract(rows[block], mean, out=X[block])
     return X
 
