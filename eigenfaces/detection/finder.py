@@ -58,15 +58,6 @@ def find_faces(pixels: Pixels, smallest: float | None = None, sideways: bool = T
     return sorted(as_poses(places), key=lambda pose: -pose.size)
 
 
-def side_needed(smallest_share: float = 1 / 16) -> int:
-    """How many pixels a photo needs on its shorter side, for faces down to this share of it.
-
-    The smallest face is then 30 pixels wide, which is enough to find it. A face is as sharp as
-    the frame can hold once its pose's size reaches `FRAME_SIZE`: here, a seventh of the side.
-    """
-    return round(2 * _NARROWEST / smallest_share)
-
-
 def face_box(pose: Pose) -> tuple[float, float, float, float]:
     """The upright (x, y, width, height) around the oval of a face. It may pass the border."""
     across, along = pose.size * FACE_WIDTH, pose.size * FACE_HEIGHT

@@ -65,6 +65,15 @@ def test_a_face_that_fills_the_picture_or_passes_its_border_is_found(left, top, 
     assert_near(pose._replace(x=pose.x + left, y=pose.y + top), HER_FACE, within=0.07)
 
 
+def test_a_turned_head_behind_a_camera_is_found():
+    (pose,) = find_faces(data.camera())
+    assert (pose.x, pose.y) == pytest.approx((235, 155), abs=15)
+
+
+def test_a_search_can_be_kept_upright():
+    assert find_faces(ASTRONAUT[::-1], sideways=False) == []
+
+
 def test_every_face_of_a_group_is_found_largest_first(heads):
     group = np.vstack([np.hstack(row) for row in heads[:12].reshape(3, 4, 112, 92)])
     poses = find_faces(group)

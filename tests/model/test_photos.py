@@ -79,7 +79,8 @@ def test_of_several_faces_the_one_that_fits_the_person_is_used(photo_model, albu
 def test_a_model_of_crops_searches_other_sizes(model, orl):
     answer = model.recognize(photo((orl[2, 1], (250, 140), 1.4, 8)))
     assert answer.label == "s3"
-    assert centre(answer.box) == pytest.approx((250, 140), abs=15)
+    # This head is turned, and a box is centred on the eyes and mouth and not on the head.
+    assert centre(answer.box) == pytest.approx((250, 140), abs=25)
     enlarged = model.recognize(Image.fromarray(orl[2, 1]).resize((276, 336)))
     assert (enlarged.label, enlarged.box) == ("s3", None)
 
