@@ -1,10 +1,18 @@
-"""What the examples in the docstrings start from: the names of the one in `Model`'s."""
+"""What all tests share, and the names that the examples in the docstrings start from."""
 
 from copy import copy
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 import eigenfaces as ef
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_core_each():
+    """Test files run side by side on all cores, so threads within each would only compete."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -62,7 +62,7 @@ def evenly(count: int, most: int) -> Indices:
 
 def column_means(rows: Rows) -> NDArray[np.float64]:
     total = np.zeros(rows.shape[1])
-    for block in blocks(*rows.shape, CACHED_VALUES):
+    for block in blocks(len(rows), rows.shape[1], CACHED_VALUES):
         total += rows[block].sum(axis=0, dtype=np.float64)
     return total / len(rows)
 

@@ -12,12 +12,12 @@ import eigenfaces as ef
 
 parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
 parser.add_argument("model", nargs="?", help="a model file; the default learns the sample")
-parser.add_argument("images", nargs="*", default=[ef.sample_folder() / "s7" / "2.png"])
+parser.add_argument("images", nargs="*", default=[ef.sample_folder() / "s7" / "8.png"])
 parser.add_argument("--threshold", type=float, help="a distance in place of the model's own")
 parser.add_argument("--closed-set", action="store_true", help="always name the nearest person")
 arguments = parser.parse_args()
 
-# 1. Load the eigenfaces, or learn them from every other sample face as train.py does.
+# 1. Load the eigenfaces, or learn them from half of the sample faces.
 if arguments.model:
     model = ef.load_model(arguments.model)
 else:

@@ -22,7 +22,7 @@ parser.add_argument("-k", type=counts_or_shares, default=[5, 25, 100], help="suc
 parser.add_argument("-o", "--output", default="reconstruction.png", help="the figure to write")
 arguments = parser.parse_args()
 
-# 1. Load the eigenfaces, or learn them from every other sample face as train.py does.
+# 1. Load the eigenfaces, or learn them from half of the sample faces.
 if arguments.model:
     model = ef.load_model(arguments.model)
 else:
@@ -30,7 +30,7 @@ else:
 print("eigenfaces ", model.eigenfaces.components.shape, "= (k, d)")
 
 # 2. Flatten: the face is cropped and scaled as the training faces were, and becomes one row.
-x = model.rows(arguments.image)
+x = model.rows(model.crop(arguments.image))
 print("face       ", x.shape, "= (d,)")
 
 for k in arguments.k:

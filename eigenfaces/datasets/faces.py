@@ -19,7 +19,9 @@ class Faces:
     Attributes
     ----------
     images : ndarray of shape (n, h, w)
-        Grey levels from 0 to 255.
+        Grey levels from 0 to 255. `labels` and `paths` are in the same order.
+    notes : list of str
+        How the data was understood. `summary` adds what was skipped, and why.
 
     Examples
     --------

@@ -123,7 +123,7 @@ def without_non_faces(faces: Faces, method: Method, strict: bool) -> Faces:
     if method.uses_pixels:
         is_face = ~are_blank(faces.images)
     else:
-        is_face = faces.cropping.are_faces(faces.images, in_doubt=True)
+        is_face = faces.cropping.are_faces(faces.images, if_unclear=True)
     if is_face.all():
         return faces
     entries = [faces.entries[i] for i in np.flatnonzero(~is_face)]

@@ -22,7 +22,7 @@ IS_FACE = -2.0
 # A guess that scores less than this is not worth another look.
 HOPELESS = -4.0
 # A guess that scores more than this is clearly a face.
-_CLEAR = 3.0
+PLAIN_FACE = 3.0
 
 # A patch is a square as high as the frame. These are its pixels, in units of the pose's size.
 _SPACING = FRAME_SHAPE[0] / 40 / FRAME_SIZE
@@ -57,7 +57,7 @@ def face_scores(crops: Pixels, start: Pose | None = None) -> Floats:
         part = crops[first : first + _BATCH]
         which, places = np.arange(len(part)), np.repeat(place, len(part), axis=0)
         scores[first + which] = look(shipped("refiner"), Pyramid(part), which, places)[:, 0]
-    unclear = scores < _CLEAR
+    unclear = scores < PLAIN_FACE
     scores[unclear] = align_crops(crops[unclear], start)[1]
     return scores
 
@@ -89,7 +89,7 @@ def _align(crops: Pyramid, starts: Points, filling: Pose) -> tuple[Points, Float
         lost = np.flatnonzero(scores < IS_FACE)
         other = np.repeat(as_places([filling.moved(zoom=zoom)]), len(lost), axis=0)
         found = refine(crops, lost, other)
-        clear = found[1] > _CLEAR
+        clear = found[1] > PLAIN_FACE
         places[lost[clear]], scores[lost[clear]], uncertainties[lost[clear]] = (
             x[clear] for x in found
         )

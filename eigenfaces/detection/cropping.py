@@ -10,7 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenfaces.arrays import Pixels, Shape, evenly
-from eigenfaces.detection.aligner import HOPELESS, IS_FACE, align_crops, aligned, face_scores
+from eigenfaces.detection.aligner import (
+    HOPELESS,
+    IS_FACE,
+    PLAIN_FACE,
+    align_crops,
+    aligned,
+    face_scores,
+)
 from eigenfaces.detection.finder import face_box, find_faces
 from eigenfaces.detection.frame import FRAME_SHAPE
 from eigenfaces.detection.pose import Box, Pose, cover, cut
@@ -21,7 +28,6 @@ from eigenfaces.io.levels import Levels
 # A large photo is decoded at no less than this many pixels on its shorter side. The smallest face
 # that is looked for is then still sharp enough to recognise.
 PHOTO_DETAIL = 720
-_PLAIN_FACE = 3  # the aligner's score for a face that is beyond question
 _FRAME_SAMPLE = 32  # crops, to see where the face usually lies in them
 
 
@@ -54,7 +60,7 @@ def usual_frame(crops: Pixels, share: float = 0.75) -> Pose | None:
     It is None if under this share do: they are then other things, or too small or noisy to check.
     """
     poses, scores = align_crops(crops[evenly(len(crops), _FRAME_SAMPLE)])
-    plain = np.array(poses)[scores >= _PLAIN_FACE]
+    plain = np.array(poses)[scores >= PLAIN_FACE]
     return Pose(*np.median(plain, axis=0).tolist()) if len(plain) >= share * len(poses) else None
 
 
@@ -100,15 +106,15 @@ class Cropping:
                 return [self._cut(grey, pose) for pose in poses]
         return [Face(cover(grey.pixels, self.shape))]
 
-    def are_faces(self, crops: Pixels, in_doubt: bool = False) -> NDArray[np.bool_]:
-        """Which crops show a face. Those that are hard to tell, as in deep shadow, get `in_doubt`.
+    def are_faces(self, crops: Pixels, if_unclear: bool = False) -> NDArray[np.bool_]:
+        """Which crops show a face. Those hard to tell, as in deep shadow, get `if_unclear`.
 
         A model of other things than faces, or of faces too small to make out, refuses only blanks.
         """
         not_blank = ~are_blank(crops)
         if self.frame is None:
             return not_blank
-        return not_blank & (face_scores(crops, self.frame) >= (HOPELESS if in_doubt else IS_FACE))
+        return not_blank & (face_scores(crops, self.frame) >= (HOPELESS if if_unclear else IS_FACE))
 
     def is_face(self, face: Face) -> bool:
         """Whether it is one. What the finder has cut out needs no second check."""

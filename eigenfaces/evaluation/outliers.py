@@ -91,7 +91,7 @@ def find_outliers(model: Model) -> list[Outlier]:
 
     trusted = model.cropping.are_faces(crops)
     for i in np.flatnonzero(~trusted).tolist():
-        may_be_one = model.cropping.are_faces(crops[[i]], in_doubt=True)[0]
+        may_be_one = model.cropping.are_faces(crops[[i]], if_unclear=True)[0]
         note(i, "not_a_face", 0.5 if may_be_one else 1, "does not look like a face")
 
     # A copy would make its original look rightly named, so only one of a set of copies is used to

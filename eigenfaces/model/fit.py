@@ -92,12 +92,13 @@ def fit(
     if strangers is not None:
         strangers = without_known(strangers, training)
 
-    eigenfaces, recogniser, calibration = fitting.eigenfaces, None, None
+    eigenfaces = fitting.eigenfaces  # this runs the PCA: `Fitting.pca`, `fit_pca`, `snapshot_pca`
+    recogniser = calibration = None
     if training.names:
         recogniser = fitting.recogniser
         calibration = calibrate(fitting, training.without_copies(), _sample(strangers))
     elif fitting.method.uses_pixels and not options.is_eigenfaces:
-        recogniser = fitting.recogniser
+        recogniser = fitting.recogniser  # it can name nobody, but its basis can be plotted
     return Trained(
         options=options,
         cropping=cropping,

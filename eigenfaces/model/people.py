@@ -97,6 +97,9 @@ def _people_beside(name: str, entries: list[Entry]) -> list[str]:
 def _warnings(model: Trained, faces: Faces, name: str) -> list[str]:
     """What may be a mistake, and only the user can tell."""
     strangers, warnings = model.strangers, []
+    for other in model.training.names:
+        if other.casefold() == name.casefold() and name not in model.training.names:
+            warnings.append(f"{name} is a new person, though the model also has {other}.")
     folders = {PurePosixPath(entry.location).parent for entry in faces.entries}
     if len(folders) > 1:
         warnings.append(f"Photos from {len(folders)} folders are all taken to show {name}.")

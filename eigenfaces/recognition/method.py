@@ -31,7 +31,11 @@ class Features(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Recogniser:
-    """The way from a crop to its nearest known face: crop -> row -> code -> neighbour."""
+    """The way from a crop to its nearest known face: crop -> row -> code -> neighbour.
+
+    For eigenfaces, a row is the pixels and a code is the PCA scores. For robust, a row is what the
+    prior makes of the face, and a code is that with the known people's own variation shrunk.
+    """
 
     features: Features
     subspace: Subspace

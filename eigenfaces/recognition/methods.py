@@ -23,7 +23,7 @@ _TABLE = [
     Method(
         "eigenfaces",
         "the textbook method: PCA of the pixels",
-        lambda examples, k: fit_pca(examples.rows, k),
+        lambda examples, k: fit_pca(examples.rows, k),  # for refits; training has `Fitting.pca`
         PCA,
         isotropic=True,
     ),

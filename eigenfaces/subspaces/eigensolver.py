@@ -13,10 +13,10 @@ _NULL = 1e-11  # a float64 eigenvalue under this share of the largest is mostly 
 _FIRST_TRY = 500  # eigenvalues, when a share is asked for and their count is not known yet
 
 
-def leading_eigenpairs(matrix: NDArray[Any], k: int | float) -> tuple[Matrix, Matrix]:
+def nonzero_eigenpairs(matrix: NDArray[Any], k: int | float) -> tuple[Matrix, Matrix]:
     """As `top_eigenpairs`, for a count or a share of the trace, and without those that are zero.
 
-    >>> leading_eigenpairs(np.diag([1.0, 6.0, 3.0]), 0.8)[0]
+    >>> nonzero_eigenpairs(np.diag([1.0, 6.0, 3.0]), 0.8)[0]
     array([6., 3.])
     """
     matrix = matrix.astype(float, copy=False)
@@ -39,7 +39,9 @@ def top_eigenpairs(matrix: Matrix, count: int) -> tuple[Matrix, Matrix]:
     array([3., 2.])
     """
     few_of_many = len(matrix) > 3 * count + 16 * _BLOCK
-    return (few_of_many and _block_lanczos(matrix, count)) or _dense(matrix, count)
+    if few_of_many and (found := _block_lanczos(matrix, count)):  # the same answer, sooner
+        return found
+    return _dense(matrix, count)
 
 
 def _dense(matrix: Matrix, count: int) -> tuple[Matrix, Matrix]:

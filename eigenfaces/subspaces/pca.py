@@ -27,7 +27,7 @@ from eigenfaces.arrays import (
     squared_lengths,
 )
 from eigenfaces.errors import InputError
-from eigenfaces.subspaces.eigensolver import Matrix, leading_eigenpairs, top_eigenpairs
+from eigenfaces.subspaces.eigensolver import Matrix, nonzero_eigenpairs, top_eigenpairs
 
 DEFAULT_MOST = 500  # components, when no k is given
 # A float32 product is off by about 2e-7 of its largest entry. An eigenvalue that is at least this
@@ -42,7 +42,7 @@ def snapshot_pca(X: Floats, k: int | float) -> tuple[Matrix, Floats]:
     array([50.])
     """
     G = X @ X.T  # (n, n): the dot product of each face with each other
-    s, V = leading_eigenpairs(G, k)  # G v = s v, for each row v of V
+    s, V = nonzero_eigenpairs(G, k)  # G v = s v, for each row v of V
     weights = V / np.sqrt(s)[:, None]  # X'v has length sqrt(s), and an eigenface has length 1
     U = weights.astype(X.dtype) @ X
     return s, U
@@ -193,7 +193,7 @@ def fit_pca(rows: ArrayLike | LazyRows, k: int | float | None = None, centre: bo
                 del X  # it may be large, and a second try would make another
             else:  # with more faces than pixels, X'X is itself the smaller matrix
                 scatter = _scatter(data, mean.astype(precision))
-                (s, U), diagonal = leading_eigenpairs(scatter, k), scatter.diagonal()
+                (s, U), diagonal = nonzero_eigenpairs(scatter, k), scatter.diagonal()
         # Rounding the mean leaves a trace that looks like variance, even among identical rows.
         noise = n * float(np.finfo(precision).eps) ** 2 * float(mean @ mean)
         if precision == np.float64 or _float32_was_enough(s, k, diagonal, noise):
@@ -222,7 +222,7 @@ def fix_signs(components: Floats) -> Floats:
 
 def _centred(rows: Rows, mean: Floats) -> Floats:
     X = np.empty(rows.shape, mean.dtype)
-    for block in blocks(*rows.shape, CACHED_VALUES):
+    for block in blocks(len(rows), rows.shape[1], CACHED_VALUES):
         np.subtract(rows[block], mean, out=X[block])
     return X
 

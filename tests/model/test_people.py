@@ -126,3 +126,9 @@ def test_a_picture_of_something_else_is_not_enrolled(model_file, orl):
 def test_an_image_in_place_of_the_name_is_wrong_usage(run, model_file, orl_folder):
     done = run("enroll", model_file, *sorted((orl_folder / "s9").iterdir()))
     assert (done.status, len(ef.load_model(model_file).people)) == (2, 8)
+
+
+def test_a_name_that_differs_only_in_case_is_pointed_out(model_file, orl):
+    model = ef.load_model(model_file)
+    model.enroll("S1", orl[20, 0])
+    assert "S1 is a new person, though the model also has s1." in model.notes
