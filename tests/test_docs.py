@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 import eigenfaces as ef
+from eigenfaces.recognition.method import Method
+from eigenfaces.recognition.methods import METHODS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -14,7 +16,9 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 def run_code_of(page):
     blocks = re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
     assert blocks
-    exec("\n".join(blocks), {})
+    names = {}
+    exec("\n".join(blocks), names)
+    return names
 
 
 @pytest.fixture(autouse=True)
@@ -39,6 +43,23 @@ def test_the_code_on_the_library_page(capsys):
     score, best = capsys.readouterr().out.splitlines()
     assert float(score) > 0.9
     assert "n_components" in best
+
+
+def test_the_code_on_the_format_page(model):
+    model.save("model.npz")
+    names = run_code_of(ROOT / "docs" / "model-format.md")
+    assert names["manifest"]["format_version"] == 2
+    assert (names["crops"] == model.images).all()
+
+
+def test_a_method_can_be_added_as_the_architecture_page_shows(monkeypatch, few):
+    names = run_code_of(ROOT / "docs" / "architecture.md")
+    method = Method("random", "a random projection", names["fit_random"], names["RandomProjection"])
+    monkeypatch.setitem(METHODS, "random", method)
+    images, labels = few
+    ef.train(images, labels, method="random").save("model.npz")
+    assert ef.load_model("model.npz").recognize(images[0]).label == labels[0]
+    assert ef.evaluate(images, labels, methods="random", folds=2)["random"].rank1.mean > 0.7
 
 
 def test_the_tutorial_prints_what_it_says_and_makes_its_pictures(capsys, tmp_path):
