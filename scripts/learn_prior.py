@@ -37,7 +37,7 @@ FINE_DESCRIPTOR = replace(
     lopsided_weight=0.27,
 )
 # The next two are for the symmetric half and the lopsided half.
-RANKS = (800, 300)
+RANKS = (800, 200)
 # This share of all variation counts as variation within a person. It keeps a trait that many
 # people share, such as a beard, from making them all look alike.
 TOTAL_SHARES = (0.2, 0.5)

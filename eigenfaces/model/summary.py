@@ -89,6 +89,7 @@ def what_was_learnt(model: Trained) -> list[str]:
         lines
         + _on_the_method(model)
         + _on_skipping(model)
+        + _on_the_prior(model)
         + _on_the_threshold(model)
         + _on_doubles(model)
     )

@@ -119,9 +119,8 @@ def calibrate(
         result = _tabulated(rule, rate, "held-out" if count >= 3 else "prior", held_out)
     elif held_out.people >= 3:
         tail = defaults.tail if defaults else Tail()
-        result = _tabulated(
-            _by_tail(held_out, rate, tail, seen.growth, known), rate, "held-out", held_out
-        )
+        rule = _by_tail(held_out, rate, tail, seen.growth, known)
+        result = _tabulated(rule, rate, "held-out", held_out)
     if len(seen.paired) >= 4:
         pair_threshold = predict_threshold(np.array(seen.pairs), len(seen.paired), rate, Tail())
     if strangers is not None and len(strangers[1]) >= FEWEST_STRANGERS:
@@ -129,17 +128,10 @@ def calibrate(
         distances = recogniser.gallery.distances_to_people(encode(recogniser.subspace, rows))
         given, stranger_doubles = _without_doubles(_Evidence(distances, whose), expected, own)
         if len(given.nearest) >= FEWEST_STRANGERS:
-            modelled = (
-                _by_expectation(expected, given, own, count)
-                if expected
-                else _by_tail(given, rate, Tail())
-            )
-            result = _tabulated(
-                lambda share: min(modelled(share), within_rate(given.nearest, share)),
-                rate,
-                "strangers",
-                given,
-            )
+            rule = _by_tail(given, rate, Tail())
+            if expected:
+                rule = _by_expectation(expected, given, own, count)
+            result = _tabulated(_refusing(given, rule), rate, "strangers", given)
         if given.people >= 4 and not expected:
             pairs = pair_distances(recogniser, rows, whose)
             pair_threshold = predict_threshold(pairs, given.people, rate, Tail())
@@ -196,6 +188,12 @@ def _by_tail(
         return distance if known is None or not len(known) else with_room_to_spare(distance, known)
 
     return rule
+
+
+def _refusing(strangers: _Evidence, rule: Rule) -> Rule:
+    """The rule, made strict enough to keep its promise on these very strangers too."""
+    nearest = strangers.nearest
+    return lambda share: min(rule(share), within_rate(nearest, share))
 
 
 def _tabulated(rule: Rule, rate: float, source: Source, evidence: _Evidence) -> Calibration:

@@ -52,11 +52,11 @@ STRANGERS = Expectation(
 # Strangers look more alike in a tight crop, by this times the square of the share that is cut off.
 COSINE_PER_CUT = 0.18
 PAIRS = PairRule(
-    cosine=0.125,
-    usual_strangeness=-2.12,
-    per_strangeness=0.5,
-    per_likeness=0.016,
-    lowest=0.08,
+    cosine=0.1,
+    usual_strangeness=-2.065,
+    per_strangeness=0.6,
+    per_likeness=0.03,
+    lowest=0.076,
     highest=0.6,
     width=0.04,
 )
@@ -86,7 +86,9 @@ THRESHOLDS = Defaults(
 )
 NUISANCE_FACES = 64  # those that are also shifted and zoomed, to see what that changes
 
+# In both forms.
 GALLERY_RANKS = (256, 512)  # the fewest and the most principal components that the gallery keeps
+MOST_FOR_BASIS = 1500  # faces that those are found from
 
 
 class Robust(Method):
@@ -99,7 +101,8 @@ class Robust(Method):
         rows, people = examples.rows, examples.people
         if metric == self.metric and rows.shape[1] <= 2 * GALLERY_RANKS[1]:  # as in a refit
             return fit_gallery(metric, self._pulled(encode(subspace, rows), people), people)
-        sample = evenly(len(rows), self.limits.learns_from or len(rows))
+        wanted = max(self.limits.learns_from or 0, 3 * len(np.unique(people)))
+        sample = evenly(len(rows), min(wanted, MOST_FOR_BASIS))
         codes = encode(subspace, rows[sample])
         rank = int(np.clip(2 * len(rows) // 3, *GALLERY_RANKS))
         basis = fit_pca(self._pulled(codes, people[sample]), rank, centre=False).components

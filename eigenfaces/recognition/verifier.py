@@ -16,14 +16,15 @@ from eigenfaces.detection.frame import FRAME_SHAPE
 from eigenfaces.recognition.prior import Prior
 from eigenfaces.recognition.thresholds import DEFAULT_FALSE_ACCEPT, Spread
 
-# The rows and the first column of the frame that even a tight crop of a face mostly covers.
-_TOP, _BOTTOM, _SIDE = 20, 94, 6
+# Strangeness is judged without these margins of the frame, which a crop often lacks.
+_TOP, _SIDE = 15, 6
+_ALIKE = 0.05  # backgrounds with a smaller squared difference than this are simply alike
 
 
 class Signs(NamedTuple):
     """For each pair of faces, (n, m) each."""
 
-    cosine: Floats  # of the inner faces' codes
+    cosine: Floats  # of the faces' codes
     strangeness: Floats  # the log distance from the prior's mean, of the less strange face
     likeness: Floats  # minus the log of the backgrounds' squared difference
 
@@ -56,20 +57,23 @@ class Verifier:
 
     def signs(self, faces: Pixels) -> Signs:
         """For all pairs among (n, 100, 80) faces in the frame."""
-        prior = self.prior
-        rows, (down, across) = prior.descriptor.rows(faces), prior.descriptor.places(FRAME_SHAPE)
-        inner = (down > _TOP) & (down < _BOTTOM) & (across > _SIDE)
-        inner[len(inner) // 2 :] = False  # the lopsided half tells more of pose than of the person
-        codes = unit_length(replace(prior.whitening, power=1).encode(rows)[:, inner])
-        strangeness = np.log(np.linalg.norm((rows - prior.centre)[:, inner], axis=1))
+        prior, half = self.prior, len(self.prior.centre) // 2
+        rows = prior.descriptor.rows(faces)
+        # Between two single photos, the lopsided half tells more of pose than of the person.
+        codes = unit_length(replace(prior.whitening, power=1).encode(rows)[:, :half])
+        down, across = prior.descriptor.places(FRAME_SHAPE)[:, :half]
+        inner = (rows - prior.centre)[:, :half][:, (down > _TOP) & (across > _SIDE)]
+        strangeness = np.log(np.linalg.norm(inner, axis=1))
         corners = _corners(faces)
         differences = np.square(corners[:, None] - corners).sum(axis=-1)
         least = np.minimum.outer(strangeness, strangeness)
-        return Signs(codes @ codes.T, least, -np.log(differences + 0.01))
+        return Signs(codes @ codes.T, least, -np.log(differences + _ALIKE))
 
 
 def _corners(faces: Pixels) -> Floats:
-    """(n, 4): the log brightness beside the temples and beside the chin."""
+    """(n, 4): the log brightness beside the temples and beside the chin, less that of the face."""
     logs = np.log(faces + 8.0)
     patches = logs[:, :20, :6], logs[:, :20, -6:], logs[:, 70:, :8], logs[:, 70:, -8:]
-    return np.column_stack([patch.mean(axis=(1, 2)) for patch in patches])
+    corners = np.column_stack([patch.mean(axis=(1, 2)) for patch in patches])
+    corners -= logs[:, 30:85, 20:60].mean(axis=(1, 2))[:, None]
+    return corners

@@ -27,3 +27,14 @@ def test_taking_people_away_takes_their_nuisances_too():
     people = np.array([0, 0, 1, 2])
     examples = Examples(np.eye(4), people, (2, 2), np.arange(8.0).reshape(2, 1, 4), people[[0, 3]])
     assert examples.take(np.array([0, 2])).nuisances.tolist() == [[[0, 1, 2, 3]]]
+
+
+def test_shrinkage_equals_the_inverse_root_of_the_regularised_scatter():
+    random = np.random.default_rng(0)
+    rows, probes = random.normal(size=(12, 40)), random.normal(size=(5, 40))
+    changes = rows - np.repeat(rows.reshape(4, 3, 40).mean(axis=1), 3, axis=0)
+    white = probes @ fractional_matrix_power(changes.T @ changes + 2 * np.eye(40), -0.5)
+    fitted = whitening.fit_shrinkage(Examples(rows, np.arange(12) // 3, (5, 8)), rank=50, floor=2)
+    assert_allclose(
+        fitted.encode(probes), white / np.linalg.norm(white, axis=1)[:, None], atol=1e-6
+    )

@@ -1,0 +1,126 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+
+import eigenfaces as ef
+from eigenfaces.detection.aligner import aligned
+from eigenfaces.recognition import prior, robust
+from eigenfaces.sklearn import FaceClassifier
+from scripts import learn_prior
+
+
+@pytest.fixture(scope="module")
+def framed(orl):
+    """Three photos each of twenty people, in the frame."""
+    return aligned(orl[:20, :3].reshape(-1, 112, 92)), np.arange(60) // 3
+
+
+def nearest_is_own(codes, people):
+    cosines = codes @ codes.T - 2 * np.eye(len(codes))
+    return np.mean(people[cosines.argmax(axis=1)] == people)
+
+
+def test_codes_tell_people_apart_without_a_gallery(framed):
+    faces, people = framed
+    codes = prior.face_codes(faces)
+    assert_allclose(np.linalg.norm(codes, axis=1), 1, atol=1e-5)
+    assert nearest_is_own(codes, people) > 0.95
+    assert abs(np.median((codes @ codes.T)[people[:, None] != people])) < 0.06
+
+
+def test_the_shipped_prior_is_small_and_has_the_script_s_settings():
+    shipped = prior.shipped_prior()
+    assert prior.PRIOR_FILE.stat().st_size < 10e6
+    assert (shipped.descriptor, shipped.power) == (learn_prior.FINE_DESCRIPTOR, learn_prior.POWER)
+    assert 0.95 < len(shipped.directions) / sum(learn_prior.RANKS) <= 1
+
+
+def test_the_script_is_seeded_and_learns_what_varies(framed, tmp_path, monkeypatch):
+    faces, people = framed
+    coarse = replace(learn_prior.FINE_DESCRIPTOR, side=24, wavelengths=(4,))
+    first, second = (
+        learn_prior.learn_prior(faces[:30], people[:30], np.random.default_rng(0), coarse, (30, 9))
+        for _ in range(2)
+    )
+    assert_array_equal(first.directions, second.directions)
+    first.save(tmp_path / "prior.npz")
+    monkeypatch.setattr(prior, "PRIOR_FILE", tmp_path / "prior.npz")
+    read = prior.shipped_prior.__wrapped__()
+
+    def cosine_when_shaded(describe):
+        shaded = (faces[30:] * np.linspace(0.3, 1, 80)).astype(np.uint8)
+        plain, other = describe(faces[30:]), describe(shaded)
+        return np.mean([np.corrcoef(a, b)[0, 1] for a, b in zip(plain, other, strict=True)])
+
+    assert_array_equal(read.codes(faces), first.codes(faces))
+    assert cosine_when_shaded(read.codes) > cosine_when_shaded(
+        lambda f: coarse.rows(f) - read.centre
+    )
+
+
+def test_a_feature_s_place_is_where_it_looks(framed):
+    descriptor, face = prior.shipped_prior().descriptor, framed[0][0]
+    marked = face.copy()
+    marked[68:76:2, 16:24] = 0
+    change = np.square(np.diff(descriptor.rows(np.array([face, marked])), axis=0)[0])
+    strongest = np.argsort(change)[-20:]
+    assert descriptor.places(face.shape)[:, strongest].mean(axis=1) == pytest.approx(
+        (72, 20), abs=3
+    )
+
+
+def test_what_lies_outside_tight_crops_is_not_compared(orl):
+    loose, tight = (
+        ef.train(images.reshape(-1, *images.shape[2:]), np.arange(16) // 2)
+        for images in (orl[:8, :2], orl[:8, :2, 35:105, 15:77])
+    )
+    assert tight.recogniser.encode(tight.images).shape[1] < 0.7 * len(prior.shipped_prior().centre)
+    assert loose.recogniser.encode(loose.images).shape[1] > 0.9 * len(prior.shipped_prior().centre)
+
+
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+def test_one_photo_each_serves_for_faces_that_lie_otherwise(orl):
+    probes = [np.asarray(Image.fromarray(face).rotate(15, translate=(6, 4))) for face in orl[:, 1]]
+
+    def right(prior):
+        classifier = FaceClassifier(prior=prior).fit(orl[:, 0], range(40))
+        return classifier.score(np.array(probes), range(40))
+
+    assert right(True) >= 0.85
+    assert right(False) < 0.7
+
+
+def test_a_later_prior_does_not_change_a_stored_model(model, model_file, orl, monkeypatch):
+    before = model.recognize(orl[0, 7]), model.verify(orl[20, 0], orl[20, 1])
+    monkeypatch.setattr(robust, "shipped_prior", None)
+    monkeypatch.setattr(robust, "PAIRS", None)
+    stored = ef.load_model(model_file)
+    assert (stored.recognize(orl[0, 7]), stored.verify(orl[20, 0], orl[20, 1])) == before
+
+
+def test_without_the_prior_none_of_it_is_used_or_stored(few, orl, monkeypatch, tmp_path):
+    monkeypatch.setattr(robust, "shipped_prior", None)
+    ef.train(*few, prior=False).save(tmp_path / "model.npz")
+    model = ef.load_model(tmp_path / "model.npz")
+    model.enroll("Ada", orl[30, :3])
+    assert model.recognize(orl[30, 1]).label == "Ada"
+    assert not model.info()["prior"]
+
+
+def test_the_command_line_can_do_without_the_prior(run, orl_folder, tmp_path):
+    for flags, has_prior in (([], True), (["--no-prior"], False)):
+        run("train", orl_folder, "--exclude", "s??", "-o", tmp_path / "m.npz", *flags)
+        assert ef.load_model(tmp_path / "m.npz").info()["prior"] is has_prior
+
+
+def test_other_things_than_faces_are_learnt_without_it(tmp_path):
+    random = np.random.default_rng(0)
+    things = np.kron(random.integers(40, 200, (4, 1, 5, 5)), np.ones((1, 3, 8, 8)))
+    things = (things + random.normal(0, 5, things.shape)).astype(np.uint8)
+    ef.train(things[:, :2].reshape(8, 40, 40), np.arange(8) // 2).save(tmp_path / "m.npz")
+    model = ef.load_model(tmp_path / "m.npz")
+    assert not model.info()["prior"]
+    assert [a.label for a in model.recognize_many(things[:, 2], closed_set=True)] == list("0123")
