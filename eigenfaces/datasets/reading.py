@@ -120,6 +120,8 @@ def without_non_faces(faces: Faces, method: Method, strict: bool) -> Faces:
 
     The textbook methods learn from the crops as they are given, so only blanks are kept from them.
     """
+    if faces.cropping.kind == "unsearched":  # the user asked for the images to be taken as they are
+        return faces
     if method.uses_pixels:
         is_face = ~are_blank(faces.images)
     else:

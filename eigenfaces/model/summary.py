@@ -126,8 +126,8 @@ def _on_the_method(model: Trained) -> list[str]:
     if options.k is not None and k < asked:
         cause = "its limit" if k == method.limits.most_k else "all that it finds in these faces"
         line += f", not {asked:,}: that is {cause}"
-    remarks = recogniser.subspace.fit_notes() if isinstance(recogniser.subspace, Reporting) else []
-    return [f"{line}.", *remarks]
+    notes = recogniser.subspace.fit_notes() if isinstance(recogniser.subspace, Reporting) else []
+    return [f"{line}.", *notes]
 
 
 def _on_the_prior(model: Trained) -> list[str]:

@@ -100,8 +100,7 @@ def train(
         strict=strict,
         need=memory_needed,
     )
-    if faces.cropping.kind != "unsearched":
-        faces = without_non_faces(faces, METHODS[method], strict)
+    faces = without_non_faces(faces, METHODS[method], strict)
     training, others, notes = TrainingSet.of(faces), None, faces.summary()
     if strangers is not None:
         listing = list_data(strangers, exclude=exclude, crop_shape=shape or faces.cropping.shape)

@@ -132,3 +132,10 @@ def test_a_name_that_differs_only_in_case_is_pointed_out(model_file, orl):
     model = ef.load_model(model_file)
     model.enroll("S1", orl[20, 0])
     assert "S1 is a new person, though the model also has s1." in model.notes
+
+
+def test_detect_never_keeps_non_faces_in_training_and_enrolling(few):
+    blanks = [np.full((112, 92), grey, np.uint8) for grey in (10, 90)]
+    model = ef.train([*few[0], blanks[0]], [*few[1], "wall"], method="dct", detect="never")
+    assert model.enroll("wall", blanks[1]) == 1
+    assert model.people["wall"] == 2
