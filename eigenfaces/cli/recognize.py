@@ -149,6 +149,6 @@ def verify(
     elif answer.distance is None:
         say(answer.status)
     else:
-        known = f"both are {answer.label}, " if answer.label else ""
+        known = f"both match {answer.label}, the farther at " if answer.label else ""
         numbers = f"distance {answer.distance:.4g}, threshold {answer.threshold:.4g}"
         say(f"{answer.status} ({known}{numbers})")

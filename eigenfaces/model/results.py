@@ -22,6 +22,31 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Recognition:
+    """Who a face is.
+
+    Attributes
+    ----------
+    status : "match", "unknown", "no_face" or "error"
+    label : str or None
+        The name, for a match and nothing else.
+    distance, threshold : float or None
+        It is a match if the first is at most the second.
+    false_accept : float or None
+        The share of strangers' photos that come this near. `hint` words it for a near miss.
+    candidates : list of Candidate
+        The nearest people, each with a `label`, a `distance` and their nearest `image`.
+    box : (x, y, width, height) or None
+        Where the face was found, unless the whole image was used.
+    crop : ndarray of shape (h, w) or None
+        The face as the model saw it.
+
+    Examples
+    --------
+    >>> answer = model.recognize(faces.images[11])
+    >>> answer.label, answer.false_accept < 0.01
+    ('s2', True)
+    """
+
     image: str  # the path as given
     status: Status
     threshold: float | None = None  # None for a closed set
@@ -86,7 +111,22 @@ class Recognition:
 
 @dataclass(frozen=True)
 class Verification:
-    """Whether two photos show one person. It is true in an `if` only if they are the `same`."""
+    """Whether two photos show one person. It is true in an `if` only if they are the `same`.
+
+    Attributes
+    ----------
+    status : "same", "unsure", "different" or "no_face"
+    distance, threshold : float
+        A pair that is the same is within the threshold. Without a face, the distance is None.
+    label : str or None
+        The known person whom both photos match, if that decided it.
+
+    Examples
+    --------
+    >>> answer = model.verify(faces.images[11], faces.images[13])
+    >>> answer.status, bool(answer)
+    ('same', True)
+    """
 
     status: Literal["same", "unsure", "different", "no_face"]
     distance: float | None

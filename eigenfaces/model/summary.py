@@ -184,7 +184,10 @@ def _advice(model: Trained, one_photo_each: bool) -> str:
         remedies.insert(0, "the method robust")
     elif not model.options.prior:
         remedies.insert(0, "training without --no-prior")
-    return f"To name more, try {'; '.join(remedies)}; or a higher --false-accept."
+    return (
+        f"To name more, try {'; '.join(remedies)}; or training again with a higher --false-accept. "
+        "If everyone who will appear is known, use recognize --closed-set."
+    )
 
 
 def _on_doubles(model: Trained) -> list[str]:

@@ -9,14 +9,12 @@ from eigenfaces.arrays import Pixels
 from eigenfaces.datasets.reading import read_faces
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Entry
-from eigenfaces.model.answers import name_faces, required_threshold
+from eigenfaces.model.answers import name_faces, required_threshold, show_faces
 from eigenfaces.model.fit import Trained
 from eigenfaces.model.results import Verification
 from eigenfaces.recognition.method import Recogniser
 from eigenfaces.recognition.robust import shipped_verifier
 from eigenfaces.recognition.verifier import Verifier
-
-_UNSURE = 0.6  # a pair with this share of the cosine that it needs may well be one person
 
 
 def verify(model: Trained, entries: Sequence[Entry], given: float | None) -> Verification:
@@ -33,8 +31,8 @@ def verify(model: Trained, entries: Sequence[Entry], given: float | None) -> Ver
     for found in read_faces(entries, model.cropping):
         if isinstance(found, InputError):
             raise found
-        faces += [f for f in found[:1] if f.box or model.cropping.are_faces(f.crop[None])[0]]
-    if len(faces) < 2:
+        faces += found[:1]
+    if sum(show_faces(model, faces)) < 2:
         return Verification("no_face", None, limit)
     crops = np.array([face.crop for face in faces])
     if recogniser:
@@ -44,9 +42,9 @@ def verify(model: Trained, entries: Sequence[Entry], given: float | None) -> Ver
     if given is not None:
         return _judged(answer.distance or 0, limit)
 
-    # A model's own threshold knows nothing of other sources, whose photos all look alike to it.
+    # A model's own threshold knows nothing of other sources, so the prior must agree with it.
     can_check = recogniser and model.cropping.frame is not None
-    if answer and can_check and not _by_prior(model, verifier, crops):
+    if can_check and answer.same != _by_prior(model, verifier, crops).same:
         answer = replace(answer, status="unsure")
     # Several photos of a known person tell more than the pair does alone.
     if not answer and model.threshold is not None:
@@ -54,6 +52,8 @@ def verify(model: Trained, entries: Sequence[Entry], given: float | None) -> Ver
         if first.label is not None and first.label == second.label:
             farther = max(each.candidates[0].distance for each in (first, second))
             return Verification("same", farther, model.threshold, first.label)
+        if first.label is not None and second.label is not None:
+            return replace(answer, status="different")
     return answer
 
 
@@ -71,4 +71,5 @@ def _by_prior(model: Trained, verifier: Verifier, crops: Pixels) -> Verification
     cosine = min(1.0, float(signs.cosine[0, 1]))
     needed = float(verifier.rule.needed(signs, model.options.false_accept)[0, 1])
     answer = _judged(1 - cosine, 1 - needed)
-    return replace(answer, status="unsure") if _UNSURE * needed <= cosine < needed else answer
+    unsure = verifier.rule.floor(signs)[0, 1] <= cosine < needed
+    return replace(answer, status="unsure") if unsure else answer

@@ -87,10 +87,10 @@ class _Evidence(NamedTuple):
 def calibrate(
     fitting: Fitting, distinct: Indices, strangers: tuple[Pixels, Indices] | None = None
 ) -> Calibration:
-    """`strangers` are crops and their people.
+    """Find how near strangers come to the fitted gallery, and set the thresholds from that.
 
     `distinct` picks the training faces without copies, since a held-out photo must not find its
-    own copy.
+    own copy. `strangers` are crops and their people.
     """
     method, recogniser, rate = fitting.method, fitting.recogniser, fitting.options.false_accept
     count, own_metric = recogniser.gallery.person_count, recogniser.gallery.metric == method.metric

@@ -1,7 +1,13 @@
 """The default method: Gabor features, with the variation within each person shrunk.
 
-It has two forms. `WithPrior` aligns each face and starts from the prior. `WithoutPrior` takes the
-crops as they are, and learns from them alone.
+1. Align each face to the *frame*, an 80 x 100 crop with the eyes and the mouth at fixed places.
+2. Describe it by Gabor features, in a symmetric half (left plus right) and a *lopsided* half (left
+   minus right).
+3. Shrink the directions in which, by the prior, one person's photos differ.
+4. Shrink those in which the known people's own photos differ.
+5. Draw each known photo towards its person's mean, and compare by cosine.
+
+That is `WithPrior`. `WithoutPrior` leaves out steps 1 and 3, and so learns from the crops alone.
 
 All of their tuned numbers stand here, apart from those that `scripts/learn_prior.py` learns the
 prior with. A model stores those that its answers depend on, so that changing them here cannot
@@ -59,6 +65,8 @@ PAIRS = PairRule(
     lowest=0.076,
     highest=0.6,
     width=0.04,
+    likenesses=(-0.8, 0.4),
+    floors=(0.015, 0.075),
 )
 
 # Without it.
@@ -99,7 +107,8 @@ class Robust(Method):
     ) -> Gallery:
         """A code has thousands of numbers, so the gallery keeps only their principal components."""
         rows, people = examples.rows, examples.people
-        if metric == self.metric and rows.shape[1] <= 2 * GALLERY_RANKS[1]:  # as in a refit
+        # The rows that thresholds are chosen with are short already, so they are kept whole.
+        if metric == self.metric and rows.shape[1] <= 2 * GALLERY_RANKS[1]:
             return fit_gallery(metric, self._pulled(encode(subspace, rows), people), people)
         wanted = max(self.limits.learns_from or 0, 3 * len(np.unique(people)))
         sample = evenly(len(rows), min(wanted, MOST_FOR_BASIS))

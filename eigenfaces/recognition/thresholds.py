@@ -106,7 +106,7 @@ class Defaults(NamedTuple):
     several: tuple[Fixed, Fixed]
 
 
-def predict_threshold(distances: Floats, people: int, rate: float, prior: Tail) -> float:
+def predict_threshold(distances: Floats, people: int, rate: float, assumed: Tail) -> float:
     """The distance that `rate` of new strangers' photos stay within, from those of `people`.
 
     >>> strangers = np.random.default_rng(0).normal(10, 1, 400)
@@ -118,8 +118,8 @@ def predict_threshold(distances: Floats, people: int, rate: float, prior: Tail) 
     seen = float((median - logs[logs <= median]).mean())
     # Photos of one person are far from independent: all of them together count as two.
     worth = min(len(distances), 2 * people)
-    weight = worth + prior.weight
-    length = (worth * seen + prior.weight * prior.length) / weight
+    weight = worth + assumed.weight
+    length = (worth * seen + assumed.weight * assumed.length) / weight
     # The Pareto tail's quantile; half of all strangers are below the median.
     reach = weight * ((0.5 / (_AIM * rate)) ** (1 / weight) - 1)
     threshold = float(np.exp(median - length * reach))

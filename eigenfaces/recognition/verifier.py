@@ -40,6 +40,13 @@ class PairRule:
     lowest: float
     highest: float
     width: float  # of the distribution of strangers' cosines
+    # Few pairs of one person have a lower cosine than this, at these two values of the likeness.
+    likenesses: tuple[float, float]
+    floors: tuple[float, float]
+
+    def floor(self, signs: Signs) -> Floats:
+        """Below this cosine a pair is different. Between it and `needed`, nobody can tell."""
+        return np.asarray(np.interp(signs.likeness, self.likenesses, self.floors))
 
     def needed(self, signs: Signs, rate: float = DEFAULT_FALSE_ACCEPT) -> Floats:
         """The numbers are for the default rate. Another moves the cosine along the usual tail."""

@@ -25,7 +25,7 @@ def test_a_shared_source_does_not_make_two_people_the_same(few, orl, options):
 def test_a_model_without_names_verifies(orl, method):
     model = ef.train(orl[:8, 0], method=method)
     assert np.mean(statuses(model, orl[10:, 0], orl[10:, 1]) == "same") > 0.7
-    assert np.mean(statuses(model, orl[10:, 0], orl[9:-1, 1]) == "different") > 0.6
+    assert np.mean(statuses(model, orl[10:, 0], orl[9:-1, 1]) == "different") > 0.3
 
 
 def test_unsure_is_false_and_a_given_threshold_decides_alone(model, orl):
