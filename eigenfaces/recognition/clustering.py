@@ -21,7 +21,7 @@ LEFT_OUT = -1
 NEIGHBOURS, NEIGHBOUR_SHARE = 3, 0.2
 CHANCE = 3  # standard errors
 # The cosine of two strangers has this deviation, plus a share of the baseline.
-DEVIATION, BASELINE_SHARE = 0.02, 0.5
+DEVIATION, BASELINE_SHARE = 0.022, 0.5
 # Faces more alike than this are one shot over again: copies, a burst, or frames of a video.
 SAME_SHOT = 0.6
 # The highest baselines to expect. Tight crops also share the way that they were cut out.
