@@ -41,7 +41,6 @@ def commands(inputs: Inputs) -> None:
         "ORL": inputs.unpacked("orl"),
         "Yale B": inputs.unpacked("yaleb"),
         "10,000": inputs.made_up_folder(10_000),
-        "100,000": inputs.made_up_folder(100_000),
         "20 large photos": inputs.large_photos(),
     }
     columns = [dict(_column(folder, inputs.scratch)) for folder in folders.values()]
@@ -128,9 +127,9 @@ def splits(inputs: Inputs) -> None:
 
 
 def largest(inputs: Inputs) -> None:
-    folder, file = inputs.made_up_folder(300_000), inputs.scratch / "m.npz"
+    folder, file = inputs.made_up_folder(100_000), inputs.scratch / "m.npz"
     took, peak = seconds_and_peak_bytes("train", folder, "-o", file, "--force")
     probing = seconds(program("recognize", file, folder / "p0" / "0.png"))
     print_header("faces", "`train`", "peak memory", "model file", "`recognize`, one")
     sizes = (f"{size / 1e9:.2f} GB" for size in (peak, file.stat().st_size))
-    print_row("300,000", shown(took), *sizes, shown(probing))
+    print_row("100,000", shown(took), *sizes, shown(probing))

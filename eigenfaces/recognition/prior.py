@@ -71,18 +71,20 @@ class PriorFeatures:
 
     prior: Prior
     frame: Pose | None  # where the frame usually lies in a crop; None if a crop is the frame
-    jitter: float  # the aligner's own error, as a share of the frame's size
+    jitter: float  # the aligner's own error on a whole face, as a share of the frame's size
 
     def rows(self, crops: Pixels) -> Floats:
         """(n, h, w) crops to (n, d) codes of length 1."""
         visible = self._visible(crops.shape[1:])
+        jitter = self.jitter / visible.mean() ** 2  # the less the aligner sees, the more it errs
 
         def codes(batch: Pixels) -> Floats:
-            return unit_length(self.prior.codes(self._aligned(batch)).compress(visible, axis=1))
+            faces = self._aligned(batch, jitter)
+            return unit_length(self.prior.codes(faces).compress(visible, axis=1))
 
         return np.concatenate(list(in_parallel(codes, batches(crops, _BATCH), "Describing faces")))
 
-    def _aligned(self, crops: Pixels) -> Pixels:
+    def _aligned(self, crops: Pixels, jitter: float) -> Pixels:
         if self.frame is None:
             return crops
         usual = as_places([self.frame])
@@ -90,7 +92,7 @@ class PriorFeatures:
         # Many data sets come aligned better than the aligner could, so a small move is mostly its
         # error. Zooms and turns shift the eyes and the mouth less than they shift the corners.
         squares = np.abs(moves / self.frame.size) ** 2 @ (1, 0.1)
-        trust = squares / (squares + self.jitter**2)
+        trust = squares / (squares + jitter**2)
         # Rounding drops the last digits, which vary with the size of the batch.
         moves = np.round(trust[:, None] * moves / self.frame.size, 3) * self.frame.size
         return cut_to_frame(crops, as_poses(usual + moves))

@@ -42,7 +42,7 @@ from eigenfaces.subspaces.whitening import (
 # With the prior.
 PLAIN_SHARE = 0.3  # of the crops must plainly show a face
 SMALLEST_FRAME = 20  # pixels a side
-JITTER = 0.03  # the aligner's own error, as a share of the frame's size
+JITTER = 0.017  # the aligner's own error on a whole face, as a share of the frame's size
 SHRINK_RANK, SHRINK_FLOOR = 160, 0.04  # for the variation of the model's own people
 STRANGERS = Expectation(
     usual_cosine=0.016,
