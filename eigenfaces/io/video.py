@@ -9,7 +9,7 @@ from functools import cache
 from importlib.util import find_spec
 from itertools import groupby, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PIL import Image
 
@@ -65,8 +65,11 @@ def read_frames(video: ImageSource) -> Iterator[Frame]:
         file = Path(video).open("rb")  # noqa: SIM115 - given a name, FFmpeg may take it for a URL
     except OSError as error:
         raise InputError(f"{name} cannot be opened ({error.strerror}). Check the path.") from None
+    # Before version 19, PyAV fails on tags that are not UTF-8, as old cameras write, unless told.
+    is_old = int(av.__version__.partition(".")[0]) < 19
+    lenient: dict[str, Any] = {"metadata_errors": "ignore"} if is_old else {}
     try:
-        with file, av.open(file, "r", options=_OPTIONS, metadata_errors="ignore") as container:
+        with file, av.open(file, "r", options=_OPTIONS, **lenient) as container:
             yield from _sampled(container, name)
     except (av.FFmpegError, OSError) as error:
         raise _damaged(name, error.strerror) from None
