@@ -26,12 +26,6 @@ class Inputs:
             shutil.unpack_archive(self.folder / f"{name}.zip", self.scratch)
         return self.scratch / name
 
-    def four_people(self) -> Path:
-        for person in ("s1", "s2", "s3", "s4"):
-            source, copy = self.unpacked("orl") / person, self.scratch / "four" / person
-            shutil.copytree(source, copy, dirs_exist_ok=True)
-        return self.scratch / "four"
-
     @cached_property
     def _originals(self) -> list[Array]:
         """Each real person's photos at 64 x 64."""

@@ -1,4 +1,4 @@
-"""Every command and every method, from four people to a hundred thousand faces."""
+"""Every command and every method, from the sample to a hundred thousand faces."""
 
 import shutil
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ from benchmarks.inputs import Inputs
 from benchmarks.timing import program, python, seconds, seconds_and_peak_bytes, shown
 from eigenfaces.recognition.methods import METHODS
 
-_SLOW = 20  # seconds; a job that refits is timed through the command alone if training takes this
+_SLOW = 10  # seconds; a job that refits is timed through the command alone if training takes this
 
 
 def floors(inputs: Inputs) -> None:
@@ -37,9 +37,7 @@ def floors(inputs: Inputs) -> None:
 def commands(inputs: Inputs) -> None:
     """Each cell: the whole process, then the library call on a model that is open already."""
     folders = {
-        "4 people": inputs.four_people(),
         "ORL": inputs.unpacked("orl"),
-        "Yale B": inputs.unpacked("yaleb"),
         "10,000": inputs.made_up_folder(10_000),
         "20 large photos": inputs.large_photos(),
     }
@@ -91,6 +89,7 @@ def _column(folder: Path, scratch: Path) -> Iterator[tuple[str, str]]:
             person,
         ),
         "`remove`": (lambda: ef.load_model(file).remove(name), "remove", copy, name),
+        "`cluster`": (partial(ef.cluster, folder), "cluster", folder, "--json"),
         "`outliers`": (partial(ef.find_outliers, model), "outliers", file),
         "`evaluate`, 1 split": (
             partial(ef.evaluate, folder, train_per_person=3, splits=1),
