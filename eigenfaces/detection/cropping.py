@@ -39,7 +39,7 @@ class Face(NamedTuple):
 
 
 def digest(crop: Pixels) -> int:
-    """A number that is equal for copies of a crop, and for no two others."""
+    """A hash of the pixels, by which copies of a crop are recognised."""
     return int.from_bytes(sha256(crop.tobytes()).digest()[:8], signed=True)
 
 
