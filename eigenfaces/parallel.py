@@ -74,7 +74,9 @@ def in_parallel(
     work: Callable[[Item], Result], items: Sequence[Item], task: str | None = None
 ) -> Iterable[Result]:
     """Like `map`, but on threads. They help because numpy and Pillow release Python's lock."""
-    results = map(work, items) if min(CORES, len(items)) < 2 else _on_threads(work, items)
+    # Work that is on one of these threads already has no core to spare.
+    alone = min(CORES, len(items)) < 2 or threading.current_thread().name.startswith(__name__)
+    results = map(work, items) if alone else _on_threads(work, items)
     return with_progress(results, task, len(items))
 
 
@@ -82,7 +84,7 @@ def _on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterat
     from concurrent.futures import ThreadPoolExecutor
 
     for some in batches(items, _ROUND):
-        with _single_threaded_blas, ThreadPoolExecutor(CORES) as pool:
+        with _single_threaded_blas, ThreadPoolExecutor(CORES, __name__) as pool:
             results = list(pool.map(work, some))
         yield from results
 

@@ -3,6 +3,8 @@
 A command imports the library inside its function, so that `--help` need not load numpy.
 """
 
+import atexit
+import gc
 import io
 import math
 import os
@@ -95,11 +97,20 @@ def _as_typed() -> list[str]:
     return [str(Path.home()) + w[1:] if w.startswith(homes) else w for w in sys.argv[1:]]
 
 
+def _set_up_threads() -> None:
+    """Settings for the threads of numpy's matrix products, which it reads when it is imported."""
+    if (quota := cpu_quota()) < (os.cpu_count() or 1):
+        # Otherwise it starts one for each core that it can see.
+        os.environ.setdefault("OMP_NUM_THREADS", str(math.ceil(quota)))
+    # An idle one keeps its core busy for 2**28 cycles by default, while our own threads need it.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+
+
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     arguments = _as_typed() if arguments is None else arguments
-    if (quota := cpu_quota()) < (os.cpu_count() or 1):
-        # Otherwise numpy, once it is imported, starts a thread for each core that it can see.
-        os.environ.setdefault("OMP_NUM_THREADS", str(math.ceil(quota)))
+    _set_up_threads()
+    # Python would search every object for garbage as it ends, which is a sixth of a short command.
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name in a script the terminal lacks
