@@ -14,7 +14,7 @@ import numpy as np
 from eigenfaces.arrays import Floats, Indices, Pixels
 from eigenfaces.detection.frame import FRAME_SHAPE, FRAME_SIZE
 from eigenfaces.detection.network import Network, local_contrast, run, shipped
-from eigenfaces.detection.pose import Pose, cut
+from eigenfaces.detection.pose import Pose
 from eigenfaces.detection.sampling import Points, Pyramid, grid
 
 # A score is the log-odds of a face. A crop that scores less than this shows none.
@@ -30,7 +30,7 @@ PATCH = grid(40, 40) * np.float32(_SPACING)
 # The networks give corrections in this unit, so that their outputs are of about size one.
 UNIT = 0.1
 # So many patches at a time keep the matrices within the processor's cache.
-_BATCH = 32
+_BATCH, _CUT_BATCH = 32, 8
 
 
 def align_crops(crops: Pixels, start: Pose | None = None) -> tuple[list[Pose], Floats]:
@@ -70,8 +70,14 @@ def aligned(crops: Pixels, start: Pose | None = None) -> Pixels:
 def cut_to_frame(crops: Pixels, poses: Sequence[Pose]) -> Pixels:
     """Each crop cut to the frame at its own pose. Its outermost pixels repeat outside it."""
     framed = np.empty((len(crops), *FRAME_SHAPE), np.uint8)
-    for i, (crop, pose) in enumerate(zip(crops, poses, strict=True)):
-        framed[i] = cut(crop, pose, FRAME_SHAPE)
+    places = as_places(poses)
+    for first in range(0, len(crops), _CUT_BATCH):
+        part = slice(first, first + _CUT_BATCH)
+        centres, steps = places[part, 0], places[part, 1] / FRAME_SIZE
+        points = centres[:, None, None] + steps[:, None, None] * grid(*FRAME_SHAPE)
+        framed[part] = np.rint(
+            Pyramid(crops[part]).read(np.arange(len(points)), points, abs(steps))
+        )
     return framed
 
 
@@ -86,7 +92,8 @@ def _align(crops: Pyramid, starts: Points, filling: Pose) -> tuple[Points, Float
     # A crop may be framed unlike the others, or more loosely than the refiner can reach. Each
     # further try gives a non-face another chance, so it has to score clearly.
     for zoom in (1, 0.65, 0.42):
-        lost = np.flatnonzero(scores < IS_FACE)
+        if not len(lost := np.flatnonzero(scores < IS_FACE)):
+            break
         other = np.repeat(as_places([filling.moved(zoom=zoom)]), len(lost), axis=0)
         found = refine(crops, lost, other)
         clear = found[1] > PLAIN_FACE
@@ -106,6 +113,8 @@ def refine(pictures: Pyramid, which: Indices, guesses: Points) -> tuple[Points, 
     answers = np.zeros((len(places), 6), np.float32)
     moving = np.arange(len(places))
     for _ in range(3):
+        if not len(moving):
+            break
         answers[moving] = look(refiner, pictures, which[moving], places[moving])
         places[moving] = corrected(places[moving], answers[moving])
         far = UNIT * abs(answers[moving, 1:5]).max(axis=1) > 0.1

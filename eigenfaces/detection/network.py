@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from eigenfaces.arrays import Floats
 
@@ -33,21 +32,19 @@ class Layer(NamedTuple):
         padded[:, border : border + height, border : border + width] = images
         rows, columns = ((length - side) // self.stride + 1 for length in padded.shape[1:3])
         image, row, column, channel = padded.strides
-        windows = as_strided(
-            padded,
-            (n, rows, columns, side, side, channels),
-            (image, row * self.stride, column * self.stride, row, column, channel),
-        )
+        # A view of every window, which copies nothing: a step along each axis is so many bytes.
+        shape = n, rows, columns, side, side, channels
+        steps = image, row * self.stride, column * self.stride, row, column, channel
+        windows: Floats = np.ndarray(shape, np.float32, padded, strides=steps)
         if channels == 1:
             # Copying is fastest along a long axis, which here is the image's and not the window's.
             matrix = windows.transpose(3, 4, 5, 0, 1, 2).reshape(side * side, -1).T
         else:
             matrix = windows.reshape(n * rows * columns, -1)
         filtered: Floats = matrix @ self.filters.reshape(-1, outputs)
-        # Adding is also fastest along a long axis.
-        filtered = filtered.reshape(n * rows, -1)
-        filtered += np.tile(self.bias, columns)
-        return filtered.reshape(n, rows, columns, outputs)
+        filtered = filtered.reshape(n, rows, columns, outputs)
+        filtered += self.bias[None].repeat(columns, axis=0)  # adding is fastest that way too
+        return filtered
 
 
 Network = tuple[Layer, ...]

@@ -27,6 +27,7 @@ from eigenfaces.arrays import (
     squared_lengths,
 )
 from eigenfaces.errors import InputError
+from eigenfaces.parallel import in_parallel
 from eigenfaces.subspaces.eigensolver import Matrix, nonzero_eigenpairs, top_eigenpairs
 
 DEFAULT_MOST = 500  # components, when no k is given
@@ -222,8 +223,8 @@ def fix_signs(components: Floats) -> Floats:
 
 def _centred(rows: Rows, mean: Floats) -> Floats:
     X = np.empty(rows.shape, mean.dtype)
-    for block in blocks(len(rows), rows.shape[1], CACHED_VALUES):
-        np.subtract(rows[block], mean, out=X[block])
+    pieces = list(blocks(len(rows), rows.shape[1], CACHED_VALUES))
+    list(in_parallel(lambda block: np.subtract(rows[block], mean, out=X[block]), pieces))
     return X
 
 
