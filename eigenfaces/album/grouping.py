@@ -236,7 +236,7 @@ def _choose_cropping(entries: Sequence[Entry], detect: str, smallest_face: int |
 def _find_faces(entries: Sequence[Entry], cropping: Cropping, strict: bool) -> list[ClusteredFace]:
     """Every face, cut as `cropping` says, and a stand-in for each photo that has none."""
     found, total = [], 0
-    for entry, faces in zip(entries, read_faces(entries, cropping), strict=True):
+    for entry, faces in zip(entries, read_faces(entries, cropping, background=True), strict=True):
         if isinstance(faces, InputError):
             if strict:
                 raise faces

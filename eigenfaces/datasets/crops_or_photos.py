@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenfaces.arrays import Shape, evenly
+from eigenfaces.arrays import Shape, batches, evenly
 from eigenfaces.datasets.reading import inspect_all, nothing_usable, read_faces
 from eigenfaces.detection.cropping import Cropping, centred, usual_frame
 from eigenfaces.detection.frame import FRAME_SHAPE
 from eigenfaces.io.entries import Entry
 from eigenfaces.io.levels import ImageInfo, choose_levels
 from eigenfaces.memory import Need, check_fits
+from eigenfaces.parallel import CORES
 
 _SURELY_CROPS = 128  # pixels a side
 LARGEST_CROP = 256  # pixels a side; larger crops are rare, and are scaled down
@@ -80,10 +81,11 @@ def _are_photos(images: Sequence[Sized], search: Cropping, large: bool) -> bool:
     sample, votes = _sample(images), 0
     # Large images beside even two plain photos are close-ups, which lose nothing by a search.
     enough = min(0.4 * len(sample), 1.5 if large else np.inf)
-    for entry, (height, width) in sample:
-        (faces,) = read_faces([entry], search)
-        if isinstance(faces, list) and faces and (box := faces[0].box):
-            votes += box[2] * box[3] < _PHOTO_FACE * height * width
+    for some in batches(sample, CORES):
+        found = read_faces([entry for entry, _ in some], search)
+        for faces, (_, (height, width)) in zip(found, some, strict=True):
+            if isinstance(faces, list) and faces and (box := faces[0].box):
+                votes += box[2] * box[3] < _PHOTO_FACE * height * width
         if votes > enough:
             return True
     return False

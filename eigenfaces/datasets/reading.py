@@ -33,13 +33,20 @@ _MANY_SMALL, _MANY_LARGE = 20_000, 200
 OR_WHOLE = " To take the whole picture as it is, use --detect never."
 
 
-def read_faces(entries: Sequence[Entry], cropping: Cropping) -> Iterator[list[Face] | InputError]:
-    """For each image in turn, its faces or what is wrong with it. Each is read by itself."""
+def read_faces(
+    entries: Sequence[Entry], cropping: Cropping, background: bool = False
+) -> Iterator[list[Face] | InputError]:
+    """For each image in turn, its faces or what is wrong with it. Each is read by itself.
+
+    Faces that are far smaller than an image's largest are only given with `background`.
+    """
     are_large = False
     if len(entries) > 1 and isinstance(first := inspect_all(entries[:1])[0], ImageInfo):
         height, width = first.shape
         are_large = cropping.searches(first.shape) or height * width > _LARGE_PIXELS
-    return _for_each(cropping.faces, entries, "Reading faces", are_large)
+    return _for_each(
+        partial(cropping.faces, background=background), entries, "Reading faces", are_large
+    )
 
 
 def inspect_all(entries: Sequence[Entry]) -> list[ImageInfo | InputError]:

@@ -96,12 +96,12 @@ class Cropping:
     def searches(self, shape: Shape) -> bool:
         return self.kind != "unsearched" and shape not in self.crop_shapes
 
-    def faces(self, entry: Entry) -> list[Face]:
-        """Read an image and give its faces, the largest first."""
+    def faces(self, entry: Entry, background: bool = True) -> list[Face]:
+        """Read an image and give its faces, the largest first. See `find_faces`."""
         detail = None if self.smallest_face else max(PHOTO_DETAIL, *self.shape)
         grey = read_grey(entry.source, self.levels, detail)
         if not entry.is_crop and self.searches(grey.full_shape):
-            poses = find_faces(grey.pixels, self.smallest_face)
+            poses = find_faces(grey.pixels, self.smallest_face, background)
             if self.kind == "photos" or (poses and not self._fills(poses[0], grey)):
                 return [self._cut(grey, pose) for pose in poses]
         return [Face(cover(grey.pixels, self.shape))]

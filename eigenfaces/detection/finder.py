@@ -5,11 +5,13 @@ The aligner then checks each proposal and makes it precise. Such cascades of sma
 due to Li et al. (2015) and Zhang et al. (2016).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from math import cos, radians, sin
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
 
 from eigenfaces.arrays import Floats, Indices, Pixels
 from eigenfaces.detection.aligner import as_poses, corrected, refine
@@ -25,37 +27,79 @@ USUAL_SIZE = 28
 _NARROWEST = 15  # pixels from cheek to cheek
 
 # The scores that a proposal, an upright face and a face on its side must reach.
-_PROPOSED, _FOUND, _FOUND_TURNED = -1.5, 2.0, 4.0
+_PROPOSED, _FOUND, _SURE = -1.5, 2.0, 4.0
+_BACKGROUND = 0.4  # a face under this share of the largest one's width is in the background
 # A large picture is scanned in strips of about this many pixels, which bounds the memory.
 _STRIP = 1 << 19
 
 
-def find_faces(pixels: Pixels, smallest: float | None = None, sideways: bool = True) -> list[Pose]:
+class _Found(NamedTuple):
+    places: Points
+    scores: Floats
+
+    @property
+    def widths(self) -> Floats:
+        return np.asarray(abs(self.places[:, 1]) * FACE_WIDTH)
+
+    @property
+    def surely_upright(self) -> NDArray[np.bool_]:
+        """A weak upright face may be a stray pattern in a photo that lies on its side."""
+        return (self.scores > _SURE) & (abs(np.angle(self.places[:, 1], deg=True)) < 55)
+
+    def take(self, chosen: Indices | NDArray[np.bool_]) -> "_Found":
+        return _Found(self.places[chosen], self.scores[chosen])
+
+
+def find_faces(
+    pixels: Pixels, smallest: float | None = None, background: bool = True
+) -> list[Pose]:
     """The pose of the frame on each face of a grey photo, largest first.
 
     `smallest` is the width in pixels of the smallest face to look for. By default it is a
     sixteenth of the shorter side, and at least 24. The time falls with its square.
 
+    Without `background`, faces that are far smaller than the largest are left out, which often
+    saves time. The largest face has exactly the same pose as with it.
+
     A photo with no upright face is searched on its sides and upside down, and the angles of the
-    poses then say which way it lies. That takes four times as long, unless `sideways` is false.
+    poses then say which way it lies. That takes four times as long.
     """
     if smallest is None:
         smallest = max(24, min(pixels.shape) / 16)
-    picture = Pyramid(pixels[None])
-    found = []
-    tried = range(4 if sideways else 1)
-    for turns, proposals in enumerate(propose(shipped("proposer"), pixels, smallest, tried)):
-        places, scores, _ = refine(picture, np.zeros(len(proposals), np.intp), proposals)
-        faces = scores > (_FOUND_TURNED if turns else _FOUND)
-        faces &= abs(places[:, 1]) * FACE_WIDTH > 0.7 * smallest
-        kept = _distinct(places[faces], scores[faces], apart=0.5, zoom=np.inf)
-        found.append((places[faces][kept], scores[faces][kept]))
-        # A weak upright face may be a stray pattern in a photo that lies on its side.
-        upright = abs(np.angle(places[:, 1], deg=True)) < 55
-        if turns == 0 and (faces & upright & (scores > _FOUND_TURNED)).any():
-            break
-    places, _ = max(found, key=lambda faces: faces[1].sum())
-    return sorted(as_poses(places), key=lambda pose: -pose.size)
+    share = 0 if background else _BACKGROUND
+    found = _search(pixels, smallest, share)
+    found = found.take(found.widths >= share * found.widths.max(initial=0))
+    return sorted(as_poses(found.places), key=lambda pose: -pose.size)
+
+
+def _search(pixels: Pixels, smallest: float, share: float) -> _Found:
+    """Large faces first, then small ones down to this share of the largest, then turned ones."""
+    picture, copies = Pyramid(pixels[None]), list(scaled_copies(pixels, smallest))
+
+    def faces_in(levels: list[Floats], turns: int = 0) -> _Found:
+        proposals = propose(shipped("proposer"), levels, pixels.shape, turns)
+        found = _Found(*refine(picture, np.zeros(len(proposals), np.intp), proposals)[:2])
+        is_face = found.scores > (_SURE if turns else _FOUND)
+        found = found.take(is_face & (found.widths > 0.7 * smallest))
+        return found.take(_distinct(*found))
+
+    # The first copy costs more than all the others, and adds only faces under twice the smallest.
+    coarse = [as_level(copy) for copy in copies[1:]]
+    large = faces_in(coarse)
+    # Beside a large face, small ones may not be wanted. Then a smaller copy will do, or none.
+    zoom = smallest / (share * large.widths[large.surely_upright]).max(initial=smallest)
+    if zoom < 0.55:
+        return large
+    fine = [as_level(ImageOps.scale(copy, zoom, Image.Resampling.BILINEAR)) for copy in copies[:1]]
+    small = faces_in(fine)
+    both = _Found(np.vstack([large.places, small.places]), np.hstack([large.scores, small.scores]))
+    # A sure face keeps its first pose, so that it is the same whether or not the search went on.
+    ranks = np.hstack([np.where(large.surely_upright, np.inf, large.scores), small.scores])
+    upright = both.take(_distinct(both.places, ranks))
+    if upright.surely_upright.any():
+        return upright
+    turned = (faces_in(fine + coarse, turns) for turns in (1, 2, 3))
+    return max(upright, *turned, key=lambda found: found.scores.sum())
 
 
 def face_box(pose: Pose) -> tuple[float, float, float, float]:
@@ -67,31 +111,7 @@ def face_box(pose: Pose) -> tuple[float, float, float, float]:
     return centre.x - width / 2, centre.y - height / 2, width, height
 
 
-def propose(
-    proposer: Network, pixels: Pixels, smallest: float, turns: Sequence[int]
-) -> Iterator[Points]:
-    """For each number of clockwise quarter turns, the places that may show a face so turned."""
-    height, width = pixels.shape
-    levels = [local_contrast(level[None])[0] for level in _scaled_copies(pixels, smallest)]
-    for turn in turns:
-        places, scores = [np.empty((0, 2), np.complex64)], [np.empty(0, np.float32)]
-        for level in levels:
-            turned = np.rot90(level, turn)
-            answers = _scan(proposer, turned)
-            rows, columns = np.nonzero(answers[..., 0] > _PROPOSED)
-            cells = CELL * (columns + 1j * rows) + CELL_CENTRE * (1 + 1j)
-            cells -= complex(*turned.shape[::-1]) / 2
-            guesses = np.stack([cells, np.full(len(cells), USUAL_SIZE)], axis=1)
-            found = corrected(guesses, answers[rows, columns]) * 1j**turn
-            found = found.real * width / level.shape[1] + 1j * found.imag * height / len(level)
-            found[:, 0] += complex(width, height) / 2
-            places.append(found.astype(np.complex64))
-            scores.append(answers[rows, columns, 0])
-        every = np.concatenate(places)
-        yield every[_distinct(every, np.concatenate(scores), apart=0.25, zoom=1.5)]
-
-
-def _scaled_copies(pixels: Pixels, smallest: float) -> Iterator[Floats]:
+def scaled_copies(pixels: Pixels, smallest: float) -> Iterator[Image.Image]:
     """Ever smaller copies, so that every face has about the usual size in one of them."""
     height, width = pixels.shape
     image = Image.fromarray(pixels)
@@ -99,9 +119,37 @@ def _scaled_copies(pixels: Pixels, smallest: float) -> Iterator[Floats]:
     while scale * min(height, width) >= 12:
         size = round(scale * width), round(scale * height)
         image = image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1)
-        yield np.asarray(image, np.float32)
+        yield image
         # Small copies cost little, so they lie closer together and give a face two chances.
         scale /= 2 if scale * min(height, width) > 160 else 1.5
+
+
+def as_level(copy: Image.Image) -> Floats:
+    """A scaled copy as the proposer sees it."""
+    level: Floats = local_contrast(np.asarray(copy, np.float32)[None])[0]
+    return level
+
+
+def propose(proposer: Network, levels: list[Floats], shape: tuple[int, ...], turns: int) -> Points:
+    """Where a photo of this shape may show a face that lies so many quarter turns clockwise."""
+    height, width = shape
+    places, scores = [np.empty((0, 2), np.complex64)], [np.empty(0, np.float32)]
+    for level in levels:
+        turned = np.rot90(level, turns)
+        answers = _scan(proposer, turned)
+        rows, columns = np.nonzero(answers[..., 0] > _PROPOSED)
+        if not len(rows):
+            continue
+        cells = CELL * (columns + 1j * rows) + CELL_CENTRE * (1 + 1j)
+        cells -= complex(*turned.shape[::-1]) / 2
+        guesses = np.stack([cells, np.full(len(cells), USUAL_SIZE)], axis=1)
+        found = corrected(guesses, answers[rows, columns]) * 1j**turns
+        found = found.real * width / level.shape[1] + 1j * found.imag * height / len(level)
+        found[:, 0] += complex(width, height) / 2
+        places.append(found.astype(np.complex64))
+        scores.append(answers[rows, columns, 0])
+    every = np.concatenate(places)
+    return every[_distinct(every, np.concatenate(scores), apart=0.25, zoom=1.5)]
 
 
 def _scan(proposer: Network, level: Floats) -> Floats:
@@ -116,7 +164,7 @@ def _scan(proposer: Network, level: Floats) -> Floats:
     return np.concatenate(strips)
 
 
-def _distinct(places: Points, scores: Floats, apart: float, zoom: float) -> Indices:
+def _distinct(places: Points, scores: Floats, apart: float = 0.5, zoom: float = np.inf) -> Indices:
     """The best of each group of places that are within `apart` sizes and a factor `zoom`."""
     centres, sizes = places[:, 0], abs(places[:, 1])
     left, kept = np.argsort(-scores), []

@@ -206,7 +206,7 @@ def _read_crops(listed: PairList, cropping: Cropping) -> tuple[Pixels, Mask]:
     """Each photo's face, and whether it has one. Without all its pairs a list is another test."""
     crops = np.zeros((len(listed.images), *cropping.shape), np.uint8)
     has_face = np.zeros(len(crops), bool)
-    for place, faces in enumerate(read_faces(listed.images, cropping)):
+    for place, faces in enumerate(read_faces(listed.images, cropping, background=listed.is_lfw)):
         if isinstance(faces, InputError):
             raise faces
         if listed.is_lfw and len(faces) > 1:  # LFW names the face in the middle, not the largest

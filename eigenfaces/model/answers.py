@@ -66,7 +66,7 @@ def recognize(
     most: int | None = None,
 ) -> Iterator[list[Recognition]]:
     """For each image, answers for its faces or the `most` largest, or one on why it has none."""
-    found = read_faces(entries, model.cropping)
+    found = read_faces(entries, model.cropping, background=most != 1)
     # Faces are named many at a time, since one large matrix product is faster than many small ones.
     for some in batches(entries, _READ_AHEAD):
         images = [

@@ -118,7 +118,9 @@ Frames = Iterable[tuple[float, list[Face]]]  # the time and the faces of each fr
 def faces_by_frame(model: Trained, video: Entry) -> Frames:
     for batch in frame_batches(video):
         times, entries = zip(*batch, strict=True)
-        for time, faces in zip(times, read_faces(entries, model.cropping), strict=True):
+        for time, faces in zip(
+            times, read_faces(entries, model.cropping, background=True), strict=True
+        ):
             if isinstance(faces, InputError):
                 raise faces
             if faces := [face for face in faces if model.cropping.is_face(face)]:

@@ -17,14 +17,12 @@ Photos = Sequence[Sequence[Face]]  # the faces of each photo, the largest first
 
 _REFERENCES = 10  # photos of a person, to compare with
 _PEOPLE = 50  # compared at a time, which bounds the time and the memory
-_SMALLEST = 0.4  # of the largest face's width; anyone smaller is in the background
 _CHANCE = 0.025  # the spread of the cosine between different people
 _DOUBLE_SIZE = 0.02  # what being twice as wide as another face is worth, as a cosine
 
 
 def choose_faces(photos: Photos, labels: Sequence[str], cropping: Cropping) -> list[Face | None]:
     """A face for each photo, or None where it is not clear that any is the named person's."""
-    photos = [[f for f in faces if _width(f) >= _SMALLEST * _width(faces[0])] for faces in photos]
     alone: dict[str, list[int]] = defaultdict(list)
     in_groups: dict[str, list[int]] = defaultdict(list)
     for index, (label, faces) in enumerate(zip(labels, photos, strict=True)):

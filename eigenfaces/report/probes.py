@@ -63,7 +63,7 @@ def answer_probes(model: Model, listing: Listing, most: int, strict: bool) -> Pr
     if not listing.entries:
         raise InputError("No probes were given. Give at least one image, or leave them out.")
     entries = [listing.entries[i] for i in evenly(len(listing.entries), most)]
-    found = list(read_faces(entries, model.cropping))
+    found = list(read_faces(entries, model.cropping, background=True))
     unreadable = [str(each) for each in found if isinstance(each, InputError)]
     if len(unreadable) == len(entries):
         raise nothing_usable(len(entries), unreadable[0])

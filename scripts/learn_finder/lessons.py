@@ -5,7 +5,14 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from eigenfaces.detection.aligner import PATCH, UNIT, corrected, look
-from eigenfaces.detection.finder import CELL, CELL_CENTRE, USUAL_SIZE, propose
+from eigenfaces.detection.finder import (
+    CELL,
+    CELL_CENTRE,
+    USUAL_SIZE,
+    as_level,
+    propose,
+    scaled_copies,
+)
 from eigenfaces.detection.network import Network
 from eigenfaces.detection.sampling import grid
 from scripts.learn_finder.augment import Camera
@@ -101,8 +108,9 @@ def false_proposals(pictures: Pictures, proposer: Network):
     """The places without a face that the search would hand to the refiner."""
     found = []
     for i, pixels in enumerate(pictures.pixels):
-        turns = (0,) if i < pictures.people else (0, 1, 2, 3)
-        for places in propose(proposer, pixels, 22, turns):
+        levels = [as_level(copy) for copy in scaled_copies(pixels, 22)]
+        for turns in range(1 if i < pictures.people else 4):
+            places = propose(proposer, levels, pixels.shape, turns)
             which = np.full(len(places), i)
             false = ~pictures.near_a_face(which, places[:, :1], places[:, 1:])[:, 0]
             found.append((which[false], places[false]))

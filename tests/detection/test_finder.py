@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 from skimage import data
 
 from eigenfaces.detection import finder
@@ -70,8 +70,17 @@ def test_a_turned_head_behind_a_camera_is_found():
     assert (pose.x, pose.y) == pytest.approx((235, 155), abs=15)
 
 
-def test_a_search_can_be_kept_upright():
-    assert find_faces(ASTRONAUT[::-1], sideways=False) == []
+@pytest.mark.parametrize("zoom", [1, 1.3, 1.6, 2])
+def test_leaving_out_the_background_changes_no_more_than_that(zoom):
+    """A training photo must give the same crop when it comes again as a probe."""
+    head = Image.fromarray(ASTRONAUT[20:220, 140:310])
+    photo = Image.new("L", (900, 500), 120)
+    for scale, left in ((zoom, 0), (0.55 * zoom, 400), (0.33 * zoom, 700)):
+        photo.paste(ImageOps.scale(head, scale), (left, 30))
+    every, main = (find_faces(np.asarray(photo), background=each) for each in (True, False))
+    assert (len(every), len(main)) == (3, 2)
+    assert main[0] == every[0]
+    assert_near(main[1], every[1])
 
 
 def test_every_face_of_a_group_is_found_largest_first(heads):
