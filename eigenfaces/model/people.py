@@ -18,6 +18,7 @@ from eigenfaces.io.entries import Entry, Listing
 from eigenfaces.io.layout import label_by_whole_name
 from eigenfaces.io.names import clean_name, composed
 from eigenfaces.model.answers import recogniser_of
+from eigenfaces.model.copies import StoredFaces
 from eigenfaces.model.fit import Trained, fit, skipped_images
 from eigenfaces.model.summary import stranger_doubles, stranger_names
 from eigenfaces.recognition.methods import METHODS
@@ -32,9 +33,9 @@ def enroll(model: Trained, name: str, images: Data, strict: bool) -> tuple[Train
     known = list(zip(stored.labels or (), stored.images, strict=True))
     faces = one_face_each(listing, model.cropping, strict, known)
     faces = without_non_faces(faces, METHODS[model.method], strict)
-    new = TrainingSet.of(faces, enrolled=True)
+    own = StoredFaces(stored.take(np.flatnonzero(stored.of_people([name]))), model.cropping.levels)
+    new = TrainingSet.of(faces.take(own.lack(faces.images, faces.entries)), enrolled=True)
     new = new.take(new.without_copies())
-    new = new.take(np.flatnonzero(~np.isin(new.digests, stored.digests[stored.of_people([name])])))
 
     notes = faces.summary()[1:]
     if copies := len(faces) - len(new):

@@ -10,6 +10,7 @@ from eigenfaces.arrays import Floats, Pixels, evenly
 from eigenfaces.datasets.faces import Faces
 from eigenfaces.errors import InputError
 from eigenfaces.evaluation.compression import Codec
+from eigenfaces.model.copies import StoredFaces
 from eigenfaces.model.model import Model
 from eigenfaces.model.projection import scores_of, subspace_of
 from eigenfaces.recognition.methods import METHODS
@@ -40,8 +41,8 @@ def unseen_faces(model: Model, data: Faces | None, most: int) -> Shown:
     """The faces of the data that the model was not trained on, of which there may be none."""
     if data is None:
         return Shown(np.empty((0, *model.shape), np.uint8), [], "")
-    new = np.flatnonzero(~np.isin(data.digests, model.training.digests))
-    chosen = new[evenly(len(new), most)]
+    new = StoredFaces(model.training, model.cropping.levels).lack(data.images, data.entries)
+    chosen = [new[i] for i in evenly(len(new), most)]
     note = _some_of(len(chosen), len(new), "unseen face")
     if seen := len(data) - len(new):
         note += f", as the model was trained on {seen:,} of the {len(data):,} in the data"

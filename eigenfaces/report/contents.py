@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.detection.cropping import digest
 from eigenfaces.io.paths import natural_key
 from eigenfaces.model.model import Model
 from eigenfaces.recognition.splits import several_each
@@ -98,12 +97,11 @@ def _describe(
     rows = {index: row for row, index in enumerate(chosen)}
     photo_numbers = {url: number for number, url in enumerate(photos)}
     known = {name: person for person, name in enumerate(training.names)}
-    trained_on = set(training.digests.tolist())
     # If no probe's folder has a known person's name, the folders may not be people at all.
     judged = model.threshold is not None and any(probe.label in known for probe in probes)
 
     def describe(probe: ProbeResult) -> dict[str, Any]:
-        answer, label, thumbnail = probe
+        answer, label, thumbnail, is_unseen = probe
         status: str = answer.status
         if answer.crop is not None and not model.people:
             status = "unnamed"
@@ -112,7 +110,7 @@ def _describe(
         return {
             "image": _short(answer.image),
             "hasFace": answer.crop is not None,
-            "unseen": answer.crop is not None and digest(answer.crop) not in trained_on,
+            "unseen": is_unseen,
             "photo": thumbnail and photo_numbers[thumbnail.url],
             "box": thumbnail and answer.box and [round(x * thumbnail.scale) for x in answer.box],
             "label": label and _text(label),

@@ -17,6 +17,7 @@ from eigenfaces.io.entries import Entry, Listing, problem
 from eigenfaces.io.images import read_grey
 from eigenfaces.io.labels import Labels
 from eigenfaces.model.answers import name_faces
+from eigenfaces.model.copies import StoredFaces
 from eigenfaces.model.model import Model
 from eigenfaces.model.results import Recognition
 from eigenfaces.parallel import in_parallel
@@ -38,6 +39,7 @@ class ProbeResult(NamedTuple):
     answer: Recognition  # it has no candidates if the model has no names
     label: str | None  # the name that the face is filed under
     thumbnail: Thumbnail | None  # None if the image is unreadable, or is the crop itself
+    is_unseen: bool = False  # a face that the model was not trained on
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,8 @@ def answer_probes(model: Model, listing: Listing, most: int, strict: bool) -> Pr
         raise InputError(problems[0])
 
     images = list(zip(entries, found, strict=True))
-    per_image = list(in_parallel(lambda image: _results_for(model, *image), images))
+    stored = StoredFaces(model.training, model.cropping.levels)
+    per_image = list(in_parallel(lambda image: _results_for(model, stored, *image), images))
     # Group photos can bring more faces than there is room for. Each photo's largest face is kept
     # first, then each one's second largest, and so on.
     ranks = [rank for results in per_image for rank in range(len(results))]
@@ -84,7 +87,9 @@ def answer_probes(model: Model, listing: Listing, most: int, strict: bool) -> Pr
     return ProbeResults(_named(model, kept), len(entries), len(listing.entries), notes)
 
 
-def _results_for(model: Model, entry: Entry, faces: list[Face] | InputError) -> list[ProbeResult]:
+def _results_for(
+    model: Model, stored: StoredFaces, entry: Entry, faces: list[Face] | InputError
+) -> list[ProbeResult]:
     """An image's faces are all unknown until `_named` has asked the model."""
     if isinstance(faces, InputError):
         return [ProbeResult(Recognition(entry.name, "error"), entry.label, None)]
@@ -97,7 +102,7 @@ def _results_for(model: Model, entry: Entry, faces: list[Face] | InputError) -> 
     for number, face in enumerate(faces, 1):
         name = entry.name if len(faces) == 1 else f"{entry.name}, face {number}"
         answer = Recognition(name, "unknown", box=face.box, crop=face.crop)
-        results.append(ProbeResult(answer, label, thumbnail))
+        results.append(ProbeResult(answer, label, thumbnail, not stored.include(face.crop, entry)))
     return results
 
 
@@ -115,7 +120,7 @@ def _thumbnail(model: Model, entry: Entry, faces: list[Face]) -> Thumbnail | Non
 def _named(model: Model, results: list[ProbeResult]) -> list[ProbeResult]:
     faces = {
         place: Face(answer.crop, answer.box)
-        for place, (answer, _, _) in enumerate(results)
+        for place, (answer, *_) in enumerate(results)
         if answer.crop is not None
     }
     if not model.people or not faces:

@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 import eigenfaces as ef
+from eigenfaces.plots.selection import unseen_faces
 from eigenfaces.recognition.methods import METHODS
+from eigenfaces.report.probes import answer_probes, list_probes
 from tests.photos import anywhere
 
 STORED = Path(__file__).parent / "stored"
@@ -66,3 +68,17 @@ def test_a_model_of_whole_photos_keeps_naming_its_people(special, orl):
         now += [answer.label == name for answer in model.recognize_many(photos)]
         assert {a.label for a in model.recognize_many(photos, closed_set=True)} == {name}
     assert sum(now) >= sum(before) - 1
+
+
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_a_model_of_whole_photos_knows_its_own_photos(special, orl, tmp_path, saved_again):
+    model, _ = special("photos")
+    if saved_again:
+        model.save(tmp_path / "again.npz")
+        model = ef.load_model(tmp_path / "again.npz")
+    photos = [anywhere(orl[0, n], n) for n in (0, 1, 2, 5)]  # it was trained on the first three
+    probes = answer_probes(model, list_probes(photos, model.shape), 10, strict=True).results
+    assert [probe.is_unseen for probe in probes] == [False, False, False, True]
+    assert unseen_faces(model, model.load_faces(photos), 10).note.startswith("1 unseen face,")
+    assert model.enroll("s1", photos) == 1
+    assert model.enroll("s1", photos) == 0

@@ -1,0 +1,42 @@
+"""Tell whether a model holds a face already."""
+
+from eigenfaces.arrays import Pixels
+from eigenfaces.datasets.training_set import TrainingSet
+from eigenfaces.detection.cropping import digest
+from eigenfaces.errors import InputError
+from eigenfaces.io.entries import Entry
+from eigenfaces.io.images import read_grey
+from eigenfaces.io.levels import Levels
+
+# A face's digest is that of its crop. Format 1 cut photos with another face finder, so its crops
+# never come again. It stored the digest of the whole photo, read with this many pixels on its
+# shorter side, and changed the lowest bits to tell the faces of one photo apart.
+_FORMAT1_DETAIL, _FORMAT1_FACE_BITS = 1400, 8
+
+
+class StoredFaces:
+    def __init__(self, training: TrainingSet, levels: Levels) -> None:
+        digests = training.digests.tolist()
+        self._levels, self._crops = levels, set(digests)
+        self._photos = {
+            stored >> _FORMAT1_FACE_BITS
+            for stored, crop in zip(digests, training.images, strict=True)
+            if stored != digest(crop)
+        }
+
+    def include(self, crop: Pixels, origin: Entry) -> bool:
+        """Whether this crop is among them, or the photo that it was cut from."""
+        if digest(crop) in self._crops:
+            return True
+        if not self._photos:
+            return False
+        try:
+            photo = read_grey(origin.source, self._levels, _FORMAT1_DETAIL)
+        except InputError:  # `Faces` outlive their files
+            return False
+        return digest(photo.pixels) >> _FORMAT1_FACE_BITS in self._photos
+
+    def lack(self, crops: Pixels, origins: list[Entry]) -> list[int]:
+        """The places of the crops that are new."""
+        faces = enumerate(zip(crops, origins, strict=True))
+        return [place for place, face in faces if not self.include(*face)]
