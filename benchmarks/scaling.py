@@ -1,20 +1,19 @@
 """Every command and every method, from the sample to a hundred thousand faces."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 import eigenfaces as ef
 from benchmarks.common import print_header, print_row
 from benchmarks.inputs import Inputs
 from benchmarks.timing import program, python, seconds, seconds_and_peak_bytes, shown
+from eigenfaces.plots.figures import KINDS
 from eigenfaces.recognition.methods import METHODS
-
-_SLOW = 10  # seconds; a job that refits is timed through the command alone if training takes this
 
 
 def floors(inputs: Inputs) -> None:
@@ -35,70 +34,75 @@ def floors(inputs: Inputs) -> None:
 
 
 def commands(inputs: Inputs) -> None:
-    """Each cell: the whole process, then the library call on a model that is open already."""
-    folders = {
-        "ORL": inputs.unpacked("orl"),
-        "10,000": inputs.made_up_folder(10_000),
-        "20 large photos": inputs.large_photos(),
-    }
-    columns = [dict(_column(folder, inputs.scratch)) for folder in folders.values()]
-    print_header("command / library", *folders)
-    for job in columns[0]:
-        print_row(job, *(column[job] for column in columns))
+    """Every command on crops, on casual photos, and on photos straight from a camera."""
+    _time_commands("ORL", inputs.unpacked("orl"), inputs.scratch)
+    _time_commands("`celeb5`", inputs.unpacked("celeb5"), inputs.scratch)
+    _time_commands("20 large photos", inputs.large_photos(), inputs.scratch)
 
 
-def _column(folder: Path, scratch: Path) -> Iterator[tuple[str, str]]:
-    file, copy, figure = scratch / "m.npz", scratch / "copy.npz", scratch / "figure.png"
+def commands_at_scale(inputs: Inputs) -> None:
+    _time_commands("10,000 faces", inputs.made_up_folder(10_000), inputs.scratch)
+
+
+def _time_commands(title: str, folder: Path, scratch: Path) -> None:
+    """The whole process, and then the library's call on a model that is open already."""
+    file, copy, made = scratch / "m.npz", scratch / "copy.npz", scratch / "made"
+    figure, page, table = made / "figure.png", made / "page.html", made / "table.csv"
+    print_header(title, "command", "library")
+
+    def afresh() -> None:
+        shutil.rmtree(made, ignore_errors=True)
+        made.mkdir()
+
+    def row(job: str, call: Callable[[], object], *arguments: object) -> None:
+        times = (seconds(work, afresh, enough=1) for work in (program(*arguments), call))
+        print_row(job, *map(shown, times))
+
     for method in ("eigenfaces", "robust"):
-        took, peak = seconds_and_peak_bytes(
-            "train", folder, "-o", file, "--method", method, "--force"
+        train = "train", folder, "-o", file, "--method", method, "--force"
+        row(f"`train`, {method}", partial(ef.train, folder, method=method), *train)
+    model = ef.load_model(shutil.copy(file, copy))
+    name, probe = model.training.names[0], folder / model.paths[0]
+
+    def draw(kind: str, *data: Path) -> None:
+        ef.save_figure(ef.plot(model, kind, *data), figure)
+
+    def strip() -> None:
+        ef.save_figure(ef.reconstruction_strip(model, probe), figure)
+
+    row("`recognize`, one", partial(model.recognize_all, probe), "recognize", file, probe)
+    row("`recognize`, all", partial(model.recognize_many, folder), "recognize", file, folder)
+    for option, call in (("--sort", ef.sort_photos), ("--annotate", ef.annotate_photos)):
+        some = "recognize", file, probe.parent, option, made / "photos"
+        row(f"`{option}`, a person", partial(call, model, probe.parent, made / "photos"), *some)
+    row("`verify`", partial(model.verify, probe, probe), "verify", file, probe, probe)
+    row("`info`", model.info, "info", file)
+    row("`project`, all", partial(model.project, folder), "project", file, folder, "-o", table)
+    row("`reconstruct`", strip, "reconstruct", file, probe, "-o", figure)
+    row("`sample`", partial(model.sample, 18), "sample", file, "-o", figure)
+    unseen = scratch / "mirrored.jpg"
+    ImageOps.mirror(Image.open(probe)).save(unseen)
+    for kind in KINDS:
+        data = [unseen] if kind in ("face-map", "reconstruction") else []
+        plot = "plot", file, kind, "-o", figure, *(f"--data={each}" for each in data)
+        row(f"`plot {kind}`", partial(draw, kind, *data), *plot)
+    row("`report`", partial(ef.write_report, model, page), "report", file, "-o", page)
+    row("`cluster`", partial(ef.cluster, folder), "cluster", folder, "--json")
+    row("`outliers`", partial(ef.find_outliers, model), "outliers", file)
+    evaluate = "evaluate", folder, "--train-per-person", 3, "--splits", 1
+    row(
+        "`evaluate`, a split", partial(ef.evaluate, folder, train_per_person=3, splits=1), *evaluate
+    )
+
+    for job, edit, *arguments in (
+        ("enroll", ef.Model.enroll, "Ada", probe.parent),
+        ("remove", ef.Model.remove, name),
+    ):
+        whole = seconds(program(job, copy, *arguments), partial(shutil.copy, file, copy), enough=1)
+        call = seconds(
+            lambda edit=edit, given=arguments: edit(ef.load_model(file), *given), enough=1
         )
-        again = (
-            f" / {shown(seconds(partial(ef.train, folder, method=method)))}" if took < _SLOW else ""
-        )
-        yield f"`train`, {method}", shown(took) + again
-        yield f"peak memory, {method}", f"{peak / 1e9:.2f} GB"
-    model = ef.load_model(file)
-    name, probe = next(iter(model.people)), folder / model.paths[0]
-    person = probe.parent
-
-    def both(call: Callable[[], object], *arguments: object) -> str:
-        return f"{shown(seconds(program(*arguments)))} / {shown(seconds(call))}"
-
-    def draw(kind: str) -> None:
-        ef.save_figure(ef.plot(model, kind), figure)
-
-    yield "`recognize`, one", both(partial(model.recognize, probe), "recognize", file, probe)
-    yield "`verify`", both(partial(model.verify, probe, probe), "verify", file, probe, probe)
-    yield "`info`", both(lambda: ef.load_model(file).info(), "info", file)
-    scores = "project", file, folder, "-k", 50, "-o", scratch / "scores.csv"
-    yield "`project`, all", both(partial(model.project, folder, 50), *scores)
-    strip = "reconstruct", file, probe, "-o", figure
-    yield "`reconstruct`", both(partial(model.reconstructions, probe, [5, 25, 100]), *strip)
-    yield "`plot space`", both(partial(draw, "space"), "plot", file, "space", "-o", figure)
-    yield "`sample`", both(partial(model.sample, 18), "sample", file, "-o", figure)
-    page = scratch / "page.html"
-    yield "`report`", both(partial(ef.write_report, model, page), "report", file, "-o", page)
-
-    refits = {
-        "`enroll`": (
-            lambda: ef.load_model(file).enroll("Ada", person),
-            "enroll",
-            copy,
-            "Ada",
-            person,
-        ),
-        "`remove`": (lambda: ef.load_model(file).remove(name), "remove", copy, name),
-        "`cluster`": (partial(ef.cluster, folder), "cluster", folder, "--json"),
-        "`outliers`": (partial(ef.find_outliers, model), "outliers", file),
-        "`evaluate`, 1 split": (
-            partial(ef.evaluate, folder, train_per_person=3, splits=1),
-            *("evaluate", folder, "--train-per-person", 3, "--splits", 1),
-        ),
-    }
-    for job, (call, *arguments) in refits.items():
-        whole = seconds(program(*arguments), partial(shutil.copy, file, copy))
-        yield job, shown(whole) + (f" / {shown(seconds(call))}" if whole < _SLOW else "")
+        print_row(f"`{job}`", shown(whole), shown(call))
 
 
 def methods(inputs: Inputs) -> None:

@@ -22,6 +22,7 @@ TABLES = (
     races.probes,
     scaling.floors,
     scaling.commands,
+    scaling.commands_at_scale,
     scaling.methods,
     scaling.splits,
     scaling.largest,

@@ -7,12 +7,15 @@ from collections.abc import Callable
 
 import psutil
 
-_ENOUGH_SECONDS, _MOST_RUNS = 3, 7
+_MOST_RUNS = 7
 
 
-def seconds(work: Callable[[], object], before: Callable[[], object] = lambda: None) -> float:
+def seconds(
+    work: Callable[[], object], before: Callable[[], object] = lambda: None, enough: float = 3
+) -> float:
+    """The best run. No further one is started once they have taken `enough` seconds in all."""
     runs: list[float] = []
-    while len(runs) < _MOST_RUNS and sum(runs) < _ENOUGH_SECONDS:
+    while len(runs) < _MOST_RUNS and sum(runs) < enough:
         before()
         start = time.perf_counter()
         work()

@@ -14,7 +14,7 @@ from eigenfaces.datasets.crops_or_photos import LARGEST_CROP, choose_cropping
 from eigenfaces.datasets.listing import Data, list_data
 from eigenfaces.datasets.load import check_search
 from eigenfaces.datasets.reading import read_faces
-from eigenfaces.detection.cropping import Cropping
+from eigenfaces.detection.cropping import Cropping, Face
 from eigenfaces.detection.frame import FRAME_SHAPE
 from eigenfaces.detection.pose import Box
 from eigenfaces.errors import InputError
@@ -235,18 +235,19 @@ def _choose_cropping(entries: Sequence[Entry], detect: str, smallest_face: int |
 
 def _find_faces(entries: Sequence[Entry], cropping: Cropping, strict: bool) -> list[ClusteredFace]:
     """Every face, cut as `cropping` says, and a stand-in for each photo that has none."""
-    found, total = [], 0
+    found: list[ClusteredFace] = []
+    unchecked: list[Face] = []
     for entry, faces in zip(entries, read_faces(entries, cropping, background=True), strict=True):
         if isinstance(faces, InputError):
             if strict:
                 raise faces
             found.append(ClusteredFace(entry, error=str(faces)))
             continue
-        each = [ClusteredFace(entry, f.box, crop=f.crop) for f in faces if cropping.is_face(f)]
-        found += each or [ClusteredFace(entry)]
-        total += len(each)
-        _check_count(total, "faces")
-    return found
+        found += [ClusteredFace(entry, f.box, crop=f.crop) for f in faces] or [ClusteredFace(entry)]
+        unchecked += faces
+        _check_count(len(unchecked), "faces")
+    is_face = iter(cropping.confirm(unchecked))  # all at once, which is several times faster
+    return [f if f.crop is None or next(is_face) else ClusteredFace(f.entry) for f in found]
 
 
 def _grouped(found: list[ClusteredFace], cropping: Cropping) -> list[ClusteredFace]:

@@ -11,11 +11,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eigenfaces.arrays import Floats, Indices, Pixels
+from eigenfaces.arrays import Floats, Indices, Pixels, batches
 from eigenfaces.detection.frame import FRAME_SHAPE, FRAME_SIZE
 from eigenfaces.detection.network import Network, local_contrast, run, shipped
 from eigenfaces.detection.pose import Pose
 from eigenfaces.detection.sampling import Points, Pyramid, grid
+from eigenfaces.parallel import in_parallel
 
 # A score is the log-odds of a face. A crop that scores less than this shows none.
 IS_FACE = -2.0
@@ -51,15 +52,18 @@ def align_crops(crops: Pixels, start: Pose | None = None) -> tuple[list[Pose], F
 
 def face_scores(crops: Pixels, start: Pose | None = None) -> Floats:
     """The face check alone. One look settles most crops, and only the others are aligned."""
-    scores = np.empty(len(crops), np.float32)
     place = as_places([start or _filling(crops)])
-    for first in range(0, len(crops), _BATCH):
-        part = crops[first : first + _BATCH]
-        which, places = np.arange(len(part)), np.repeat(place, len(part), axis=0)
-        scores[first + which] = look(shipped("refiner"), Pyramid(part), which, places)[:, 0]
-    unclear = scores < PLAIN_FACE
-    scores[unclear] = align_crops(crops[unclear], start)[1]
-    return scores
+
+    def check(some: Pixels) -> Floats:
+        places = np.repeat(place, len(some), axis=0)
+        scores = look(shipped("refiner"), Pyramid(some), np.arange(len(some)), places)[:, 0]
+        unclear = scores < PLAIN_FACE
+        scores[unclear] = align_crops(some[unclear], start)[1]
+        return scores
+
+    return np.concatenate(
+        [np.empty(0, np.float32), *in_parallel(check, batches(crops, 4 * _BATCH))]
+    )
 
 
 def aligned(crops: Pixels, start: Pose | None = None) -> Pixels:

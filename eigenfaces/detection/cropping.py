@@ -1,6 +1,7 @@
 """How a model turns any image into face crops, the same way for training faces and for probes."""
 
 from cmath import phase, rect
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from math import degrees, radians
@@ -116,9 +117,11 @@ class Cropping:
             return not_blank
         return not_blank & (face_scores(crops, self.frame) >= (HOPELESS if if_unclear else IS_FACE))
 
-    def is_face(self, face: Face) -> bool:
-        """Whether it is one. What the finder has cut out needs no second check."""
-        return face.box is not None or bool(self.are_faces(face.crop[None])[0])
+    def confirm(self, faces: Sequence[Face]) -> list[bool]:
+        """Which of these really are faces. One that the finder has cut out needs no check."""
+        whole = [face.crop for face in faces if face.box is None]
+        checked = iter(self.are_faces(np.array(whole)).tolist() if whole else ())
+        return [face.box is not None or next(checked) for face in faces]
 
     def _crop_at(self, face: Pose) -> Pose:
         """The pose of the crop in which this face lies where `frame` says."""

@@ -96,7 +96,7 @@ def name_faces(
     photos, distances = recogniser.gallery.nearest(codes, top)
     scores = codes if model.options.is_eigenfaces else None
     residuals = model.eigenfaces.distance_from_space(model.normaliser.rows(crops), scores)
-    is_face = [True] * len(faces) if threshold is None else show_faces(model, faces)
+    is_face = [True] * len(faces) if threshold is None else model.cropping.confirm(faces)
 
     def answer(i: int) -> Recognition:
         candidates = [
@@ -115,13 +115,6 @@ def name_faces(
         return Recognition("", status, threshold, shown, box, residual, None, crops[i], share)
 
     return [answer(i) for i in range(len(crops))]
-
-
-def show_faces(model: Trained, faces: Sequence[Face]) -> list[bool]:
-    """Which crops show a face. One that the finder has cut out needs no second check."""
-    whole = [face.crop for face in faces if face.box is None]
-    checked = iter(model.cropping.are_faces(np.array(whole)).tolist() if whole else ())
-    return [face.box is not None or next(checked) for face in faces]
 
 
 def largest_or_raise(answers: list[Recognition]) -> Recognition:

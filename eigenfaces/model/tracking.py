@@ -123,7 +123,7 @@ def faces_by_frame(model: Trained, video: Entry) -> Frames:
         ):
             if isinstance(faces, InputError):
                 raise faces
-            if faces := [face for face in faces if model.cropping.is_face(face)]:
+            if faces := list(compress(faces, model.cropping.confirm(faces))):
                 yield time, faces
 
 

@@ -9,7 +9,7 @@ from eigenfaces.arrays import Pixels
 from eigenfaces.datasets.reading import read_faces
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Entry
-from eigenfaces.model.answers import name_faces, required_threshold, show_faces
+from eigenfaces.model.answers import name_faces, required_threshold
 from eigenfaces.model.fit import Trained
 from eigenfaces.model.results import Verification
 from eigenfaces.recognition.method import Recogniser
@@ -32,7 +32,7 @@ def verify(model: Trained, entries: Sequence[Entry], given: float | None) -> Ver
         if isinstance(found, InputError):
             raise found
         faces += found[:1]
-    if sum(show_faces(model, faces)) < 2:
+    if sum(model.cropping.confirm(faces)) < 2:
         return Verification("no_face", None, limit)
     crops = np.array([face.crop for face in faces])
     if recogniser:

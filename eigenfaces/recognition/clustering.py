@@ -11,6 +11,8 @@ groups need is the sum of three parts:
 - a margin for chance, which shrinks as the groups grow and their mean cosine gets more certain.
 """
 
+from functools import partial
+
 import numpy as np
 
 from eigenfaces.arrays import Floats, Indices, blocks, evenly
@@ -53,19 +55,21 @@ def cluster_cosines(cosines: Floats, photos: Indices, cropped: bool = False) -> 
 
     # Most pairs are strangers, unless the median is so high that they must be one person.
     median, highest = float(np.median(pairs)), HIGHEST_IN_CROPS if cropped else HIGHEST_IN_PHOTOS
-    labels = _groups(cosines, photos, median if median < highest else 0)
+    groups_at = partial(_groups, cosines, photos, *_neighbourhoods(cosines))
+    labels = groups_at(median if median < highest else 0)
     # These first groups show which pairs are strangers, and so give a better baseline. The other
     # pairs count as 0, the usual baseline, so that a few odd photos of one person cannot raise it.
     apart = (labels[first] != labels[second]) | (labels[first] == LEFT_OUT)
     baseline = np.median(pairs[apart]) * apart.mean() if apart.any() else 0
-    return _largest_first(_groups(cosines, photos, float(baseline)))
+    return _largest_first(groups_at(float(baseline)))
 
 
-def _groups(cosines: Floats, photos: Indices, baseline: float) -> Indices:
+def _groups(
+    cosines: Floats, photos: Indices, nearness: Floats, weights: Floats, baseline: float
+) -> Indices:
     from scipy.cluster.hierarchy import linkage
 
     baseline = max(baseline, 0)
-    nearness, weights = _neighbourhoods(cosines)
     scales = np.sqrt(NEIGHBOUR_SHARE * (nearness - baseline).clip(0))
     # SciPy takes the distances of face 0 to all later faces, then those of face 1, and so on.
     count, start = len(cosines), 0

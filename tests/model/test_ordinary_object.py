@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -85,6 +86,16 @@ def test_the_callers_loop_keeps_its_threads(model, orl, monkeypatch):
         loops = zip(model.recognize_each(probes), model.recognize_each(probes), strict=True)
         assert [blas_threads() for _ in loops] == [{2}] * 3
         assert blas_threads() == {2}
+
+
+def test_work_within_parallel_work_starts_no_more_threads(monkeypatch):
+    def threads_used(_):
+        inner = parallel.in_parallel(lambda _: threading.current_thread(), range(4))
+        return threading.current_thread(), set(inner)
+
+    monkeypatch.setattr(parallel, "CORES", 2)
+    for outer, inner in parallel.in_parallel(threads_used, range(4)):
+        assert inner == {outer} != {threading.current_thread()}
 
 
 def test_the_program_leaves_no_signal_handler(run):

@@ -54,6 +54,12 @@ def test_a_photo_without_a_face(photo_model, album):
     assert "No face was found in image 6" in faces.summary()[-1]
 
 
+def test_verify_needs_a_face_in_both_photos(photo_model, album):
+    face, empty = album[0][0], photo()
+    for pair in ((face, empty), (empty, face), (empty, empty)):
+        assert photo_model.verify(*pair).status == "no_face"
+
+
 def test_a_group_gives_a_box_each_in_the_upright_original(photo_model, orl, tmp_path):
     places = [(1500, 600), (500, 900)]
     group = photo((orl[1, 0], places[0], 6, 5), (orl[4, 0], places[1], 4, -8), size=(3200, 3000))
