@@ -77,7 +77,8 @@ def _time_commands(title: str, folder: Path, scratch: Path) -> None:
         row(f"`{option}`, a person", partial(call, model, probe.parent, made / "photos"), *some)
     row("`verify`", partial(model.verify, probe, probe), "verify", file, probe, probe)
     row("`info`", model.info, "info", file)
-    row("`project`, all", partial(model.project, folder), "project", file, folder, "-o", table)
+    usable = [folder / path for path in model.paths]  # the call refuses a photo without a face
+    row("`project`, all", partial(model.project, usable), "project", file, folder, "-o", table)
     row("`reconstruct`", strip, "reconstruct", file, probe, "-o", figure)
     row("`sample`", partial(model.sample, 18), "sample", file, "-o", figure)
     unseen = scratch / "mirrored.jpg"
