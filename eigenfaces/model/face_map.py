@@ -141,13 +141,14 @@ def even_contrast(pictures: Floats) -> Floats:
 
 def window_distances(picture: Floats, space: PCA, window: Shape) -> Floats:
     """The distance from `space` of every window of a picture, each at mean 0 and length 1."""
-    from scipy.signal import fftconvolve
+    down, across = np.subtract(picture.shape, window) + 1
 
     def dot_products(image: Floats, rows: Floats) -> Floats:
         """(m, down, across): each of m flattened patterns, dotted with every window."""
-        # A correlation is a convolution with the pattern turned round.
-        patterns = rows.reshape(-1, *window)[:, ::-1, ::-1]
-        return np.asarray(fftconvolve(image[None], patterns, "valid", axes=(1, 2)))
+        # Sliding a pattern over an image is one multiplication of their Fourier transforms.
+        patterns = np.fft.rfft2(rows.reshape(-1, *window), image.shape)
+        products = np.fft.irfft2(np.fft.rfft2(image) * patterns.conj(), image.shape)
+        return products[:, :down, :across]  # the other windows would wrap round the border
 
     mu, U, d = space.mean, space.components, len(space.mean)
     (sums,), (squares,) = dot_products(picture, np.ones(d)), dot_products(picture**2, np.ones(d))
