@@ -236,18 +236,21 @@ def _choose_cropping(entries: Sequence[Entry], detect: str, smallest_face: int |
 def _find_faces(entries: Sequence[Entry], cropping: Cropping, strict: bool) -> list[ClusteredFace]:
     """Every face, cut as `cropping` says, and a stand-in for each photo that has none."""
     found: list[ClusteredFace] = []
-    unchecked: list[Face] = []
+    unchecked: dict[int, Face] = {}  # by their places in `found`
     for entry, faces in zip(entries, read_faces(entries, cropping, background=True), strict=True):
         if isinstance(faces, InputError):
             if strict:
                 raise faces
             found.append(ClusteredFace(entry, error=str(faces)))
             continue
+        unchecked.update(enumerate(faces, len(found)))
         found += [ClusteredFace(entry, f.box, crop=f.crop) for f in faces] or [ClusteredFace(entry)]
-        unchecked += faces
         _check_count(len(unchecked), "faces")
-    is_face = iter(cropping.confirm(unchecked))  # all at once, which is several times faster
-    return [f if f.crop is None or next(is_face) else ClusteredFace(f.entry) for f in found]
+    # Checking all at once is several times faster.
+    for place, is_face in zip(unchecked, cropping.confirm([*unchecked.values()]), strict=True):
+        if not is_face:
+            found[place] = ClusteredFace(found[place].entry)
+    return found
 
 
 def _grouped(found: list[ClusteredFace], cropping: Cropping) -> list[ClusteredFace]:

@@ -102,7 +102,7 @@ def _set_up_threads() -> None:
     if (quota := cpu_quota()) < (os.cpu_count() or 1):
         # Otherwise it starts one for each core that it can see.
         os.environ.setdefault("OMP_NUM_THREADS", str(math.ceil(quota)))
-    # An idle one keeps its core busy for 2**28 cycles by default, while our own threads need it.
+    # An idle one keeps its core busy for 2**28 cycles, which our own threads need. This is 2**20.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 

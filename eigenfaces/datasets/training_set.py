@@ -24,9 +24,9 @@ class TrainingSet:
     enrolled: NDArray[np.bool_]  # added after training, so perhaps kept nowhere else
 
     @classmethod
-    def of(cls, faces: Faces, enrolled: bool = False) -> Self:
-        flags = [enrolled] * len(faces)
-        return cls._sorted(list(faces.images), faces.labels, faces.paths, faces.digests, flags)
+    def of(cls, faces: Faces, enrolled: bool = False, digests: Sequence[int] = ()) -> Self:
+        flags, digests = [enrolled] * len(faces), digests or faces.digests
+        return cls._sorted(list(faces.images), faces.labels, faces.paths, digests, flags)
 
     def __len__(self) -> int:
         return len(self.images)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 
 from eigenfaces.arrays import Floats, Indices, Pixels
 from eigenfaces.detection.aligner import as_poses, corrected, refine
@@ -26,9 +26,11 @@ CELL, CELL_CENTRE = 8, 1
 USUAL_SIZE = 28
 _NARROWEST = 15  # pixels from cheek to cheek
 
-# The scores that a proposal, an upright face and a face on its side must reach.
+# The scores that a proposal and a face must reach. A face on its side must be sure, and only a sure
+# upright face can end the search early.
 _PROPOSED, _FOUND, _SURE = -1.5, 2.0, 4.0
 _BACKGROUND = 0.4  # a face under this share of the largest one's width is in the background
+_SMALL = 1.8  # up to this many times the smallest width, a face shows only in the largest copy
 # A large picture is scanned in strips of about this many pixels, which bounds the memory.
 _STRIP = 1 << 19
 
@@ -43,7 +45,7 @@ class _Found(NamedTuple):
 
     @property
     def surely_upright(self) -> NDArray[np.bool_]:
-        """A weak upright face may be a stray pattern in a photo that lies on its side."""
+        """Which are upright and sure. A weak one may be a stray pattern in a turned photo."""
         return (self.scores > _SURE) & (abs(np.angle(self.places[:, 1], deg=True)) < 55)
 
     def take(self, chosen: Indices | NDArray[np.bool_]) -> "_Found":
@@ -59,7 +61,7 @@ def find_faces(
     sixteenth of the shorter side, and at least 24. The time falls with its square.
 
     Without `background`, faces that are far smaller than the largest are left out, which often
-    saves time. The largest face has exactly the same pose as with it.
+    saves time. The other faces have the same poses as with it.
 
     A photo with no upright face is searched on its sides and upside down, and the angles of the
     poses then say which way it lies. That takes four times as long.
@@ -83,14 +85,13 @@ def _search(pixels: Pixels, smallest: float, share: float) -> _Found:
         found = found.take(is_face & (found.widths > 0.7 * smallest))
         return found.take(_distinct(*found))
 
-    # The first copy costs more than all the others, and adds only faces under twice the smallest.
+    # The largest copy costs more than all the others together, and is only needed for small faces.
     coarse = [as_level(copy) for copy in copies[1:]]
     large = faces_in(coarse)
-    # Beside a large face, small ones may not be wanted. Then a smaller copy will do, or none.
-    zoom = smallest / (share * large.widths[large.surely_upright]).max(initial=smallest)
-    if zoom < 0.55:
+    smallest_wanted = share * large.widths[large.surely_upright].max(initial=0)
+    if not copies or smallest_wanted > _SMALL * smallest:
         return large
-    fine = [as_level(ImageOps.scale(copy, zoom, Image.Resampling.BILINEAR)) for copy in copies[:1]]
+    fine = [as_level(copies[0])]
     small = faces_in(fine)
     both = _Found(np.vstack([large.places, small.places]), np.hstack([large.scores, small.scores]))
     # A sure face keeps its first pose, so that it is the same whether or not the search went on.

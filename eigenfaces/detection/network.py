@@ -43,7 +43,7 @@ class Layer(NamedTuple):
             matrix = windows.reshape(n * rows * columns, -1)
         filtered: Floats = matrix @ self.filters.reshape(-1, outputs)
         filtered = filtered.reshape(n, rows, columns, outputs)
-        filtered += self.bias[None].repeat(columns, axis=0)  # adding is fastest that way too
+        filtered += self.bias[None].repeat(columns, axis=0)  # a long axis is fastest to add along
         return filtered
 
 

@@ -17,26 +17,24 @@ _FORMAT1_DETAIL, _FORMAT1_FACE_BITS = 1400, 8
 class StoredFaces:
     def __init__(self, training: TrainingSet, levels: Levels) -> None:
         digests = training.digests.tolist()
-        self._levels, self._crops = levels, set(digests)
-        self._photos = {
-            stored >> _FORMAT1_FACE_BITS
+        self._levels, self._digests = levels, set(digests)
+        self._format1_photos: dict[int, int] = {
+            stored >> _FORMAT1_FACE_BITS: stored
             for stored, crop in zip(digests, training.images, strict=True)
             if stored != digest(crop)
         }
 
-    def include(self, crop: Pixels, origin: Entry) -> bool:
+    def holds(self, crop: Pixels, origin: Entry) -> bool:
         """Whether this crop is among them, or the photo that it was cut from."""
-        if digest(crop) in self._crops:
-            return True
-        if not self._photos:
-            return False
+        return self.digest_of(crop, origin) in self._digests
+
+    def digest_of(self, crop: Pixels, origin: Entry) -> int:
+        """The crop's own digest, unless format 1 stored one for the photo that it was cut from."""
+        own = digest(crop)
+        if own in self._digests or not self._format1_photos:
+            return own
         try:
             photo = read_grey(origin.source, self._levels, _FORMAT1_DETAIL)
         except InputError:  # `Faces` outlive their files
-            return False
-        return digest(photo.pixels) >> _FORMAT1_FACE_BITS in self._photos
-
-    def lack(self, crops: Pixels, origins: list[Entry]) -> list[int]:
-        """The places of the crops that are new."""
-        faces = enumerate(zip(crops, origins, strict=True))
-        return [place for place, face in faces if not self.include(*face)]
+            return own
+        return self._format1_photos.get(digest(photo.pixels) >> _FORMAT1_FACE_BITS, own)

@@ -145,7 +145,8 @@ def window_distances(picture: Floats, space: PCA, window: Shape) -> Floats:
 
     def dot_products(image: Floats, rows: Floats) -> Floats:
         """(m, down, across): each of m flattened patterns, dotted with every window."""
-        # Sliding a pattern over an image is one multiplication of their Fourier transforms.
+        # All these dot products at once are a correlation, which is one multiplication: of the
+        # image's Fourier transform with the conjugate of the pattern's.
         patterns = np.fft.rfft2(rows.reshape(-1, *window), image.shape)
         products = np.fft.irfft2(np.fft.rfft2(image) * patterns.conj(), image.shape)
         return products[:, :down, :across]  # the other windows would wrap round the border

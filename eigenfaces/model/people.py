@@ -33,8 +33,8 @@ def enroll(model: Trained, name: str, images: Data, strict: bool) -> tuple[Train
     known = list(zip(stored.labels or (), stored.images, strict=True))
     faces = one_face_each(listing, model.cropping, strict, known)
     faces = without_non_faces(faces, METHODS[model.method], strict)
-    own = StoredFaces(stored.take(np.flatnonzero(stored.of_people([name]))), model.cropping.levels)
-    new = TrainingSet.of(faces.take(own.lack(faces.images, faces.entries)), enrolled=True)
+    new = TrainingSet.of(faces, enrolled=True, digests=_digests(model, faces, images))
+    new = new.take(np.flatnonzero(~np.isin(new.digests, stored.digests[stored.of_people([name])])))
     new = new.take(new.without_copies())
 
     notes = faces.summary()[1:]
@@ -47,6 +47,16 @@ def enroll(model: Trained, name: str, images: Data, strict: bool) -> tuple[Train
     refitted = fit(stored + new, model.strangers, model.cropping, model.options)
     skipped = tuple(dict.fromkeys(model.skipped + skipped_images(faces)))
     return replace(refitted, skipped=skipped), notes + _warnings(model, faces, name)
+
+
+def _digests(model: Trained, faces: Faces, given: Data) -> list[int]:
+    """Each face's digest as this model knows it, for which it may need the original photo."""
+    stored = StoredFaces(model.training, model.cropping.levels)
+    originals = {e.location: e for e in given.entries} if isinstance(given, Faces) else {}
+    return [
+        stored.digest_of(crop, originals.get(entry.location, entry))
+        for crop, entry in zip(faces.images, faces.entries, strict=True)
+    ]
 
 
 def of_one_person(

@@ -41,7 +41,8 @@ def unseen_faces(model: Model, data: Faces | None, most: int) -> Shown:
     """The faces of the data that the model was not trained on, of which there may be none."""
     if data is None:
         return Shown(np.empty((0, *model.shape), np.uint8), [], "")
-    new = StoredFaces(model.training, model.cropping.levels).lack(data.images, data.entries)
+    stored = StoredFaces(model.training, model.cropping.levels)
+    new = [i for i, origin in enumerate(data.entries) if not stored.holds(data.images[i], origin)]
     chosen = [new[i] for i in evenly(len(new), most)]
     note = _some_of(len(chosen), len(new), "unseen face")
     if seen := len(data) - len(new):

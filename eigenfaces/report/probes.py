@@ -102,7 +102,7 @@ def _results_for(
     for number, face in enumerate(faces, 1):
         name = entry.name if len(faces) == 1 else f"{entry.name}, face {number}"
         answer = Recognition(name, "unknown", box=face.box, crop=face.crop)
-        results.append(ProbeResult(answer, label, thumbnail, not stored.include(face.crop, entry)))
+        results.append(ProbeResult(answer, label, thumbnail, not stored.holds(face.crop, entry)))
     return results
 
 

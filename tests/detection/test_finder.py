@@ -79,8 +79,7 @@ def test_leaving_out_the_background_changes_no_more_than_that(zoom):
         photo.paste(ImageOps.scale(head, scale), (left, 30))
     every, main = (find_faces(np.asarray(photo), background=each) for each in (True, False))
     assert (len(every), len(main)) == (3, 2)
-    assert main[0] == every[0]
-    assert_near(main[1], every[1])
+    assert main == every[:2]
 
 
 def test_every_face_of_a_group_is_found_largest_first(heads):

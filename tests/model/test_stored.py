@@ -80,5 +80,8 @@ def test_a_model_of_whole_photos_knows_its_own_photos(special, orl, tmp_path, sa
     probes = answer_probes(model, list_probes(photos, model.shape), 10, strict=True).results
     assert [probe.is_unseen for probe in probes] == [False, False, False, True]
     assert unseen_faces(model, model.load_faces(photos), 10).note.startswith("1 unseen face,")
+    assert model.enroll("s1", model.load_faces(photos[:3])) == 0
     assert model.enroll("s1", photos) == 1
     assert model.enroll("s1", photos) == 0
+    assert model.enroll("s2", photos[:1]) == 1
+    assert "A photo of s2 is also stored as s1" in " ".join(model.notes)
