@@ -71,7 +71,9 @@ def find_faces(
     share = 0 if background else _BACKGROUND
     found = _search(pixels, smallest, share)
     found = found.take(found.widths >= share * found.widths.max(initial=0))
-    return sorted(as_poses(found.places), key=lambda pose: -pose.size)
+    # The last digits vary with the count of threads, and a photo must always give the same crop.
+    poses = (Pose(*(round(number, 1) for number in pose)) for pose in as_poses(found.places))
+    return sorted(poses, key=lambda pose: -pose.size)
 
 
 def _search(pixels: Pixels, smallest: float, share: float) -> _Found:

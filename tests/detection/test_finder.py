@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 from skimage import data
+from threadpoolctl import threadpool_limits
 
 from eigenfaces.detection import finder
 from eigenfaces.detection.aligner import HOPELESS, IS_FACE, align_crops, aligned, face_scores
@@ -80,6 +81,16 @@ def test_leaving_out_the_background_changes_no_more_than_that(zoom):
     every, main = (find_faces(np.asarray(photo), background=each) for each in (True, False))
     assert (len(every), len(main)) == (3, 2)
     assert main == every[:2]
+
+
+def test_the_count_of_threads_changes_no_pose():
+    """A photo is read on one thread among others, and on several when it comes alone."""
+    photos = [ASTRONAUT[shift:, shift:] for shift in range(0, 48, 4)]
+    poses = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            poses.append([find_faces(photo) for photo in photos])
+    assert poses[0] == poses[1]
 
 
 def test_every_face_of_a_group_is_found_largest_first(heads):
