@@ -37,6 +37,7 @@ class Face(NamedTuple):
 
     crop: Pixels
     box: Box | None = None  # in the upright original's pixels; None if the whole image was used
+    framed: Pixels | None = None  # a found face in the finder's frame, if the crop is not that
 
 
 def digest(crop: Pixels) -> int:
@@ -145,4 +146,5 @@ class Cropping:
         corners = np.array([(x, y), (x + width, y + height)]) * original / grey.pixels.shape[::-1]
         (left, top), (right, bottom) = np.rint(corners).clip(0, original).astype(int).tolist()
         box = left, top, right - left, bottom - top
-        return Face(cut(grey.pixels, self._crop_at(face), self.shape), box)
+        framed = None if self.in_frame else cut(grey.pixels, face, FRAME_SHAPE)
+        return Face(cut(grey.pixels, self._crop_at(face), self.shape), box, framed)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenfaces.arrays import Pixels
 from eigenfaces.datasets.reading import read_faces
+from eigenfaces.detection.cropping import Face
 from eigenfaces.errors import InputError
 from eigenfaces.io.entries import Entry
 from eigenfaces.model.answers import name_faces, required_threshold
@@ -34,17 +34,16 @@ def verify(model: Trained, entries: Sequence[Entry], given: float | None) -> Ver
         faces += found[:1]
     if sum(model.cropping.confirm(faces)) < 2:
         return Verification("no_face", None, limit)
-    crops = np.array([face.crop for face in faces])
     if recogniser:
-        answer = _judged(_own_distance(recogniser, crops), limit)
+        answer = _judged(_own_distance(recogniser, faces), limit)
     else:
-        answer = _by_prior(model, verifier, crops)
+        answer = _by_prior(model, verifier, faces)
     if given is not None:
         return _judged(answer.distance or 0, limit)
 
     # A model's own threshold knows nothing of other sources, so the prior must agree with it.
     can_check = recogniser and model.cropping.frame is not None
-    if can_check and answer.same != _by_prior(model, verifier, crops).same:
+    if can_check and answer.same != _by_prior(model, verifier, faces).same:
         answer = replace(answer, status="unsure")
     # Several photos of a known person tell more than the pair does alone.
     if not answer and model.threshold is not None:
@@ -61,13 +60,18 @@ def _judged(distance: float, threshold: float) -> Verification:
     return Verification("same" if distance <= threshold else "different", distance, threshold)
 
 
-def _own_distance(recogniser: Recogniser, crops: Pixels) -> float:
-    codes = recogniser.encode(crops)
+def _own_distance(recogniser: Recogniser, faces: list[Face]) -> float:
+    codes = recogniser.encode(np.array([face.crop for face in faces]))
     return float(recogniser.gallery.between(codes[:1], codes[1:])[0, 0])
 
 
-def _by_prior(model: Trained, verifier: Verifier, crops: Pixels) -> Verification:
-    signs = verifier.signs(model.cropping.to_frame(crops))
+def _by_prior(model: Trained, verifier: Verifier, faces: list[Face]) -> Verification:
+    # A tight crop lacks the background that betrays a shared source, so a photo's own is preferred.
+    framed = [
+        model.cropping.to_frame(face.crop[None])[0] if face.framed is None else face.framed
+        for face in faces
+    ]
+    signs = verifier.signs(np.array(framed))
     cosine = min(1.0, float(signs.cosine[0, 1]))
     needed = float(verifier.rule.needed(signs, model.options.false_accept)[0, 1])
     answer = _judged(1 - cosine, 1 - needed)

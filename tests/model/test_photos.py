@@ -54,6 +54,12 @@ def test_a_photo_without_a_face(photo_model, album):
     assert "No face was found in image 6" in faces.summary()[-1]
 
 
+def test_verify_judges_photos_alike_however_tight_the_models_crops_are(photo_model, orl):
+    tight = ef.train(orl[:4, 0, 25:105, 12:80])
+    pair = anywhere(orl[20, 0], 1), anywhere(orl[21, 0], 2)
+    assert tight.verify(*pair) == photo_model.verify(*pair)
+
+
 def test_verify_needs_a_face_in_both_photos(photo_model, album):
     face, empty = album[0][0], photo()
     for pair in ((face, empty), (empty, face), (empty, empty)):
