@@ -30,7 +30,7 @@ _NARROWEST = 15  # pixels from cheek to cheek
 # upright face can end the search early.
 _PROPOSED, _FOUND, _SURE = -1.5, 2.0, 4.0
 _BACKGROUND = 0.4  # a face under this share of the largest one's width is in the background
-_SMALL = 1.8  # up to this many times the smallest width, a face shows only in the largest copy
+_SMALL = 1.8  # up to this many times the smallest width, a face needs the largest copy
 # A large picture is scanned in strips of about this many pixels, which bounds the memory.
 _STRIP = 1 << 19
 
@@ -61,7 +61,7 @@ def find_faces(
     sixteenth of the shorter side, and at least 24. The time falls with its square.
 
     Without `background`, faces that are far smaller than the largest are left out, which often
-    saves time. The other faces have the same poses as with it.
+    saves time. A sure, upright face has the same pose as with it.
 
     A photo with no upright face is searched on its sides and upside down, and the angles of the
     poses then say which way it lies. That takes four times as long.

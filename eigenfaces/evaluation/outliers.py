@@ -90,8 +90,9 @@ def find_outliers(model: Model) -> list[Outlier]:
         found.setdefault(i, outlier)
 
     trusted = model.cropping.are_faces(crops)
-    for i in np.flatnonzero(~trusted).tolist():
-        may_be_one = model.cropping.are_faces(crops[[i]], if_unclear=True)[0]
+    doubted = np.flatnonzero(~trusted)
+    unclear = model.cropping.are_faces(crops[doubted], if_unclear=True)
+    for i, may_be_one in zip(doubted.tolist(), unclear, strict=True):
         note(i, "not_a_face", 0.5 if may_be_one else 1, "does not look like a face")
 
     # A copy would make its original look rightly named, so only one of a set of copies is used to

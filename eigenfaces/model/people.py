@@ -34,8 +34,8 @@ def enroll(model: Trained, name: str, images: Data, strict: bool) -> tuple[Train
     faces = one_face_each(listing, model.cropping, strict, known)
     faces = without_non_faces(faces, METHODS[model.method], strict)
     new = TrainingSet.of(faces, enrolled=True, digests=_digests(model, faces, images))
-    new = new.take(np.flatnonzero(~np.isin(new.digests, stored.digests[stored.of_people([name])])))
     new = new.take(new.without_copies())
+    new = new.take(np.flatnonzero(~np.isin(new.digests, stored.digests[stored.of_people([name])])))
 
     notes = faces.summary()[1:]
     if copies := len(faces) - len(new):
