@@ -34,7 +34,10 @@ def floors(inputs: Inputs) -> None:
 
 
 def commands(inputs: Inputs) -> None:
-    """Every command on crops, on casual photos, and on photos straight from a camera."""
+    """Every command on crops, on casual photos, and on photos of a camera's size."""
+    print_header("without data", "command")
+    print_row("`methods`", shown(seconds(program("methods"))))
+    print_row("`demo`", shown(seconds(program("demo", "-o", inputs.scratch / "demo"))))
     _time_commands("ORL", inputs.unpacked("orl"), inputs.scratch)
     _time_commands("`celeb5`", inputs.unpacked("celeb5"), inputs.scratch)
     _time_commands("20 large photos", inputs.large_photos(), inputs.scratch)
@@ -45,7 +48,7 @@ def commands_at_scale(inputs: Inputs) -> None:
 
 
 def _time_commands(title: str, folder: Path, scratch: Path) -> None:
-    """The whole process, and then the library's call on a model that is open already."""
+    """The whole process, and then the library's call. Only an edit has to open the model first."""
     file, copy, made = scratch / "m.npz", scratch / "copy.npz", scratch / "made"
     figure, page, table = made / "figure.png", made / "page.html", made / "table.csv"
     print_header(title, "command", "library")
@@ -61,7 +64,7 @@ def _time_commands(title: str, folder: Path, scratch: Path) -> None:
     for method in ("eigenfaces", "robust"):
         train = "train", folder, "-o", file, "--method", method, "--force"
         row(f"`train`, {method}", partial(ef.train, folder, method=method), *train)
-    model = ef.load_model(shutil.copy(file, copy))
+    model = ef.load_model(file)
     name, probe = model.training.names[0], folder / model.paths[0]
 
     def draw(kind: str, *data: Path) -> None:
